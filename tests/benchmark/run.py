@@ -1,150 +1,180 @@
-"""Times pqfold beside DuckDB and Polars, as whole processes, and checks that their results agree.
+"""Times pqfold beside DuckDB, Polars and CPython, as whole processes, and checks that their results agree.
 
-Usage: run.py PQFOLD [--rows N ...] [--only TEXT]. It needs the packages of `requirements.txt` and GNU time.
+It needs the packages of `requirements.txt`, GNU time and PostgreSQL's server. With `--data DIR`, a job can then be run
+by hand in `DIR/ROWS`: `pqfold run queries --query JOB -o out.parquet`, or `pqfold refresh loads --query JOB`.
 """
 
 import argparse
+import json
+import os
+import shlex
 import shutil
-import sqlite3
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-import duckdb
-from deltalake import DeltaTable
-from jobs import FILE_JOBS, WATERMARK_IN_POLARS
+import data
+from jobs import ALGORITHMS, JOBS, SPILLING, STREAMING, Job
+from trial import Failure, Figures, Trial, agree, python
 
-EXAMPLE = Path(__file__).resolve().parents[2] / "queries" / "watermark"
-REPEATS = 3
-Commands = dict[str, list[str]]
-
-
-@dataclass(frozen=True)
-class Trial:
-    name: str
-    commands: Commands
-    reset: Callable[[], object] = lambda: None
-    result: Callable[[], object] = lambda: None
+HERE = Path(__file__).resolve().parent
+PEERS = {"DuckDB": "import duckdb", "Polars": "import polars"}
+SECTIONS = ["jobs", "interpreter", "memory"]
 
 
-def python(program: str) -> list[str]:
-    return [sys.executable, "-c", f"{program}\nimport os; os._exit(0)"]
+def line(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def measure(command: list[str], folder: Path) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    started = time.perf_counter()
-    done = subprocess.run(["time", "-f", "%M", *command], cwd=folder, capture_output=True, text=True)
-    seconds = time.perf_counter() - started
-    if done.returncode != 0:
-        sys.exit(done.stderr)
-    return seconds, int(done.stderr.split()[-1]) / 1024
+def heading(title: str, *columns: str) -> None:
+    print(f"\n## {title}\n")
+    line(*columns)
+    print("|---" * len(columns) + "|")
 
 
-def report(trial: Trial, folder: Path) -> None:
-    runs: dict[str, list[tuple[float, float]]] = {tool: [] for tool in trial.commands}
-    results = set()
-    for repeat in range(REPEATS):
-        for tool, command in trial.commands.items():
-            trial.reset()
-            runs[tool].append(measure(command, folder))
-            if repeat == 0:
-                results.add(trial.result())
-    if len(results) != 1:
-        sys.exit(f"{trial.name}: the results differ: {results}")
-    seconds = {tool: statistics.median(run[0] for run in runs[tool]) for tool in runs}
-    cells = {tool: f"{seconds[tool]:.3f} s, {max(run[1] for run in runs[tool]):.0f} MB" for tool in runs}
-    ratio = seconds.pop("pqfold") / min(seconds.values())
-    columns = " | ".join(cells.get(tool, "") for tool in ("pqfold", "DuckDB", "Polars"))
-    print(f"| {trial.name} | {columns} | {ratio:.2f} |", flush=True)
+@dataclass
+class Benchmark:
+    options: argparse.Namespace
+    root: Path
+    failures: list[str] = field(default_factory=list)
 
+    def wants(self, name: str) -> bool:
+        return not self.options.only or any(text in name for text in self.options.only)
 
-def digest(rows: duckdb.DuckDBPyRelation) -> object:
-    """The same for the same rows, whatever their order and their types of number."""
-    numeric = ("INT", "DOUBLE", "DECIMAL")
-    cells = [
-        f'"{name}"::{"DOUBLE" if any(part in str(kind) for part in numeric) else "TEXT"}'
-        for name, kind in zip(rows.columns, rows.types, strict=True)
-    ]
-    return rows.aggregate(f"count(*), sum(hash({', '.join(cells)}))").fetchall()[0]
+    def trial(self, folder: Path, job: Job | None = None) -> Trial:
+        return Trial(folder, self.options.repeats, self.options.timeout, job)
 
+    def pqfold(self, *arguments: str) -> list[list[str]]:
+        return [[*shlex.split(self.options.under), self.options.pqfold, *arguments]]
 
-def add_orders(database: Path, first: int, last: int) -> None:
-    with closing(sqlite3.connect(database)) as connection, connection:
-        connection.execute(
-            """WITH RECURSIVE n(i) AS (SELECT ? UNION ALL SELECT i + 1 FROM n WHERE i < ?)
-            INSERT INTO Orders SELECT i, datetime('2026-02-01', (i * 3) || ' seconds'),
-                'Product ' || (i * 7919 % 5003), 1 + i * 31 % 9, (i * 104729 % 99991) / 100.0 FROM n""",
-            [first, last],
-        )
+    def command(self, job: Job, *more: str) -> list[list[str]]:
+        start = ["refresh", "loads"] if job.is_load else ["run", "queries", "-o", "out.parquet"]
+        return self.pqfold(*start, "--query", job.name, *more)
 
+    def peer(self, trial: Trial, name: str, programs: list[str]) -> Figures:
+        """Its figures are kept beside the data, for `--alone`."""
+        kept = trial.folder / "figures" / f"{name}.json"
+        if self.options.alone and kept.exists():
+            return Figures(**json.loads(kept.read_text()))
+        figures = trial.fastest([python(program) for program in programs])
+        kept.parent.mkdir(exist_ok=True)
+        kept.write_text(json.dumps(asdict(figures)))
+        return figures
 
-def delta_trials(pqfold: str, folder: Path, rows: int) -> Iterator[Trial]:
-    """The watermark example: a first load, and 1% more rows for a table a fifth of the size."""
-    lake, before, database = folder / "lake", folder / "before", folder / "data" / "shop.db"
-    commands = {"pqfold": [pqfold, "refresh", "."], "Polars": python(WATERMARK_IN_POLARS)}
-    shutil.copytree(EXAMPLE, folder, ignore=shutil.ignore_patterns("data", "lake"), dirs_exist_ok=True)
-    database.parent.mkdir()
-    with closing(sqlite3.connect(database)) as connection:
-        connection.executescript((EXAMPLE / "shop.sql").read_text() + "DELETE FROM Orders;")
-
-    def loaded() -> object:
-        return digest(duckdb.from_arrow(DeltaTable(lake / "Tables" / "Orders").to_pyarrow_dataset()))
-
-    def restore() -> None:
-        shutil.rmtree(lake, ignore_errors=True)
-        shutil.copytree(before, lake)
-
-    old, new = rows // 5, rows // 500
-    add_orders(database, 1, old)
-    measure(commands["pqfold"], folder)
-    lake.rename(before)
-    add_orders(database, old + 1, old + new)
-    yield Trial(f"append {new:,} rows to {old:,}", commands, restore, loaded)
-    add_orders(database, old + new + 1, rows)
-    yield Trial(f"load {rows:,} rows", commands, lambda: shutil.rmtree(lake, ignore_errors=True), loaded)
-
-
-def file_trials(pqfold: str, folder: Path, rows: int) -> Iterator[Trial]:
-    duckdb.execute(
-        f"""COPY (SELECT i AS OrderID, TIMESTAMP '2026-01-01' + to_seconds(i * 3) AS OrderDate,
-                hash(i) % 100000 AS CustomerID, 'Product ' || hash(i, 1) % 5000 AS Product,
-                1 + hash(i, 2) % 9 AS Quantity, (hash(i, 3) % 100000) / 100 AS Amount FROM range({rows}) t(i))
-            TO '{folder / "orders.csv"}';
-            COPY (SELECT i AS CustomerID, 'Region ' || i % 50 AS Region FROM range({min(rows, 90000)}) t(i))
-            TO '{folder / "customers.csv"}'"""
-    )
-    out = str(folder / "out.parquet")
-    for name, job in FILE_JOBS.items():
-        commands = {
-            "pqfold": [pqfold, "run", "-e", job.m, "-o", "out.parquet"],
-            "DuckDB": python(f'import duckdb; duckdb.execute("""COPY ({job.sql}) TO \'out.parquet\'""")'),
-            "Polars": python(f"import polars as pl\n({job.polars}).sink_parquet('out.parquet', compression='snappy')"),
+    def peers(self, trial: Trial, job: Job) -> dict[str, Figures]:
+        return {
+            tool: self.peer(trial, f"{job.name}.{tool}", programs) for tool, programs in job.peers.items() if programs
         }
-        yield Trial(f"{name} of {rows:,} rows", commands, result=lambda: digest(duckdb.read_parquet(out)))
+
+    @contextmanager
+    def attempt(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except Failure as failure:
+            line(name, "failed")
+            print(f"{name}: {failure}", file=sys.stderr)
+            self.failures.append(name)
+
+    @contextmanager
+    def prepared(self, job: Job, rows: int) -> Iterator[Trial]:
+        folder = self.root / str(rows)
+        for scripts in ("queries", "loads"):
+            shutil.rmtree(folder / scripts, ignore_errors=True)
+            shutil.copytree(HERE / scripts, folder / scripts)
+        data.provide(job.needs, rows, folder)
+        with ExitStack() as servers:
+            if job.uses_postgres:
+                port, config = servers.enter_context(data.postgres(rows)), folder / "loads" / "pqfold.toml"
+                config.write_text(config.read_text().replace(":5432/", f":{port}/"))
+                os.environ["BENCHMARK_POSTGRES"] = f"postgresql://postgres@127.0.0.1:{port}/postgres?sslmode=disable"
+            yield self.trial(folder, job)
+
+    def jobs(self) -> None:
+        trial = self.trial(self.root)
+        start = {tool: self.peer(trial, f"start.{tool}", [program]) for tool, program in PEERS.items()}
+        heading("Start-up", "pqfold", *PEERS)
+        line(trial.fastest(self.pqfold("run", "-e", "1")), *start.values())
+        for rows in self.options.rows:
+            self.jobs_of_size(rows, start)
+
+    def jobs_of_size(self, rows: int, start: dict[str, Figures]) -> None:
+        heading(f"{rows:,} rows", "Job", "pqfold", *PEERS, "Time", "Memory", "Start-up")
+        jobs = [job for job in JOBS if self.wants(job.name)]
+        ratios: dict[str, dict[str, float]] = {"Time": {}, "Memory": {}}
+        for job in jobs:
+            with self.attempt(job.name), self.prepared(job, rows) as trial:
+                peers = self.peers(trial, job)
+                ours = trial.fastest(self.command(job))
+                agree([ours, *peers.values()])
+                tool = min(peers, key=lambda tool: peers[tool].seconds)
+                time = ratios["Time"][job.name] = ours.seconds / peers[tool].seconds
+                memory = ratios["Memory"][job.name] = ours.megabytes / peers[tool].megabytes
+                share = f"{min(1, start[tool].seconds / peers[tool].seconds):.0%}"
+                line(job.name, ours, *(peers.get(tool, "") for tool in PEERS), f"{time:.2f}", f"{memory:.2f}", share)
+        print("\nTime and memory are over the faster peer's. Start-up is the share of its time that `import` takes.")
+        for measure, of in ratios.items():
+            if of:
+                mean, worst = statistics.geometric_mean(of.values()), max(of, key=of.__getitem__)
+                print(f"{measure}: geometric mean {mean:.2f} over {len(of)} jobs, worst {of[worst]:.2f} ({worst}).")
+        for job in jobs:
+            if job.most_rows and rows > job.most_rows[0]:
+                print(f"`{job.name}` has {job.most_rows[0]:,} rows, {job.most_rows[1]}.")
+
+    def interpreter(self) -> None:
+        heading("The interpreter", "Algorithm", "pqfold", "CPython", "Time")
+        trial = self.trial(self.root)
+        for name in filter(self.wants, ALGORITHMS):
+            with self.attempt(name):
+                theirs = self.peer(trial, name, [f"def main():{ALGORITHMS[name]}\nprint(main())"])
+                ours = trial.fastest(self.pqfold("run", str(HERE / "interpreter" / f"{name}.pq"), "--format", "json"))
+                agree([ours, theirs])
+                line(name, ours, theirs, f"{ours.seconds / theirs.seconds:.2f}")
+
+    def memory(self) -> None:
+        rows, limit = max(self.options.rows), self.options.memory_limit
+        heading("Tenfold input", "Job", f"{rows // 10:,} rows", f"{rows:,} rows", "Growth of memory")
+        for job in JOBS:
+            if job.name in STREAMING and self.wants(job.name):
+                with self.attempt(job.name):
+                    runs = []
+                    for size in (rows // 10, rows):
+                        with self.prepared(job, size) as trial:
+                            runs.append(trial.once(*self.command(job)))
+                    line(job.name, *runs, f"{runs[1].megabytes / runs[0].megabytes:.2f}")
+        heading(f"Spilling at {rows:,} rows", "Job", "No limit", f"`--memory-limit {limit}`")
+        for job in SPILLING:
+            if self.wants(job.name):
+                with self.attempt(job.name), self.prepared(job, rows) as trial:
+                    runs = [trial.checked(*self.command(job, *more)) for more in ([], ["--memory-limit", limit])]
+                    agree([*runs, self.peer(trial, f"{job.name}.DuckDB", job.peers["DuckDB"])])
+                    line(job.name, *runs)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pqfold", type=lambda path: str(Path(path).resolve()), help="a release build")
-    parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 5_000_000])
-    parser.add_argument("--only", default="", help="the jobs whose names hold this text")
-    arguments = parser.parse_args()
-    print("| Job | pqfold | DuckDB | Polars | Time over the faster peer's |\n|---|---|---|---|---|")
-    start = {"pqfold": [arguments.pqfold, "run", "-e", "1"], "DuckDB": python("import duckdb")}
-    report(Trial("start up", {**start, "Polars": python("import polars")}), Path.cwd())
-    for rows in arguments.rows:
-        for trials in (delta_trials, file_trials):
-            with tempfile.TemporaryDirectory() as folder:
-                for trial in trials(arguments.pqfold, Path(folder), rows):
-                    if arguments.only in trial.name:
-                        report(trial, Path(folder))
+    add = parser.add_argument
+    add("pqfold", type=lambda path: str(Path(path).resolve()), help="a release build")
+    add("--rows", type=int, nargs="+", default=[1_000, 100_000, 5_000_000])
+    add("--only", nargs="+", metavar="TEXT", help="the jobs whose names hold one of these")
+    add("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
+    add("--repeats", type=int, default=3)
+    add("--data", type=Path, metavar="DIR", help="keeps the data and the peers' figures between runs")
+    add("--alone", action="store_true", help="runs no peer whose figures DIR has")
+    add("--under", default="", metavar="COMMAND", help="runs pqfold under this, such as 'perf record -g'")
+    add("--timeout", type=float, default=600, metavar="SECONDS", help="fails a run that takes longer")
+    add("--memory-limit", default="64MB", help="for the jobs that must spill")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(options, (options.data or Path(scratch)).resolve())
+        benchmark.root.mkdir(parents=True, exist_ok=True)
+        for section in options.sections:
+            getattr(benchmark, section)()
+    if benchmark.failures:
+        sys.exit(f"These failed: {', '.join(benchmark.failures)}")
 
 
 if __name__ == "__main__":
