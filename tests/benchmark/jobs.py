@@ -108,7 +108,7 @@ stored = [c('OrderDate').cast(pl.Datetime('us', 'UTC')), c('UnitPrice').cast(pl.
 def full_load(uri: str) -> list[str]:
     return [
         f"""pl.read_database_uri('SELECT * FROM "Orders"', {uri}{split}).with_columns(stored).write_delta('lake')"""
-        for split in ("", ", partition_on='OrderID', partition_num=os.cpu_count()")
+        for split in ("", """, partition_on='"OrderID"', partition_num=os.cpu_count()""")
     ]
 
 
