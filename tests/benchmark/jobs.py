@@ -82,7 +82,7 @@ def query(
     most_rows: tuple[int, str] | None = None,
 ) -> Job:
     """The peers keep the rows' order only if the query defines one, and Polars tries both of its engines."""
-    settings = "" if ordered else "SET preserve_insertion_order = false; "
+    settings = f"SET enable_progress_bar = false; SET preserve_insertion_order = {ordered}; "
     statements = [f"{settings}COPY ({select}) TO 'out.parquet' (COMPRESSION snappy)" for select in sql]
     endings = [
         f"sink_parquet('out.parquet', compression='snappy', maintain_order={ordered}, engine='streaming')",
