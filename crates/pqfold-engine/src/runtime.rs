@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use pqfold_eval::limits;
+use pqfold_eval::{Result, limits, watch};
 use tokio::runtime::{Builder, Handle, Runtime};
 
 pub fn handle() -> &'static Handle {
@@ -17,4 +17,15 @@ pub fn handle() -> &'static Handle {
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     let _entered = handle().enter();
     limits::roomy(|| pollster::block_on(tokio::task::unconstrained(future)))
+}
+
+/// Gives up on `future` once the run that this thread works for is stopped. For use inside [`block_on`].
+pub async fn unless_stopped<T>(future: impl Future<Output = T>) -> Result<T> {
+    let mut future = std::pin::pin!(future);
+    loop {
+        match tokio::time::timeout(watch::POLL, &mut future).await {
+            Ok(done) => return Ok(done),
+            Err(_) => watch::check()?,
+        }
+    }
 }

@@ -1,8 +1,8 @@
 //! What one evaluation shares: its settings, its clock, and the services of its host.
 
 use std::any::Any;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Weak};
 
 use chrono::Utc;
 use chrono_tz::Tz;
@@ -10,7 +10,8 @@ use parking_lot::Mutex;
 
 use crate::column::Batches;
 use crate::table::StepReport;
-use crate::value::Knot;
+use crate::ties::Ties;
+use crate::watch::{Entered, Watch};
 use crate::{Culture, Error, Result, Table};
 
 /// Runs an optimised plan on columns.
@@ -39,6 +40,7 @@ pub struct Settings {
     pub engine: Option<Arc<dyn Engine>>,
     /// Whatever the host's library functions need, found by type with [`Context::service`].
     pub services: Vec<Arc<dyn Any + Send + Sync>>,
+    pub watch: Watch,
 }
 
 impl Default for Settings {
@@ -51,6 +53,7 @@ impl Default for Settings {
             route: Route::Auto,
             engine: None,
             services: Vec::new(),
+            watch: Watch::default(),
         }
     }
 }
@@ -60,7 +63,7 @@ pub struct Context(Arc<Shared>);
 
 struct Shared {
     settings: Settings,
-    knots: Mutex<Vec<Weak<Knot>>>,
+    ties: Arc<Ties>,
     volatile: AtomicBool,
     warnings: Mutex<Warnings>,
     states: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
@@ -83,6 +86,18 @@ impl std::ops::Deref for Context {
 }
 
 impl Context {
+    /// Fails once the run has been cancelled, or has passed a limit.
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        self.watch.check()
+    }
+
+    /// Until the result is dropped, every [`guard`](crate::limits::guard) on this thread checks this run.
+    #[inline]
+    pub fn enter(&self) -> Entered {
+        self.watch.enter()
+    }
+
     pub fn service<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
         self.services.iter().find_map(|service| service.clone().downcast().ok())
     }
@@ -132,9 +147,8 @@ impl Context {
         tables.iter().flat_map(|table| table.explain().unwrap_or_default().steps).collect()
     }
 
-    pub(crate) fn untie_at_end(&self, knot: &Arc<Knot>) {
-        let mut knots = self.0.knots.lock();
-        knots.push(Arc::downgrade(knot));
+    pub(crate) fn ties(&self) -> &Arc<Ties> {
+        &self.0.ties
     }
 
     pub(crate) fn note_volatile(&self) {
@@ -152,8 +166,8 @@ pub struct Run(Context);
 
 impl Run {
     pub fn new(settings: Settings) -> Self {
-        let (knots, volatile, warnings, states, notes_reads, reads) = Default::default();
-        Self(Context(Arc::new(Shared { settings, knots, volatile, warnings, states, notes_reads, reads })))
+        let (ties, volatile, warnings, states, notes_reads, reads) = Default::default();
+        Self(Context(Arc::new(Shared { settings, ties, volatile, warnings, states, notes_reads, reads })))
     }
 
     pub fn context(&self) -> &Context {
@@ -164,7 +178,7 @@ impl Run {
 impl Drop for Run {
     fn drop(&mut self) {
         let _reads = std::mem::take(&mut *self.0.0.reads.lock());
-        let knots = std::mem::take(&mut *self.0.0.knots.lock());
-        knots.iter().filter_map(Weak::upgrade).for_each(|knot| knot.untie());
+        let _warnings = std::mem::take(&mut *self.0.0.warnings.lock());
+        self.0.ties().untie();
     }
 }

@@ -30,10 +30,37 @@ enum Hint {
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
     Ordinary,
+    Syntax,
     /// Depends on what was being evaluated at the time, so it is not remembered.
     Cyclic,
     /// Says nothing about the data, so `try` must not turn it into a value.
     Fatal,
+}
+
+/// What sort of thing went wrong. A script can raise only `Expression`, `DataFormat` and `DataSource`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The text is not M.
+    Syntax,
+    /// Evaluation failed, or the script raised an error.
+    Expression,
+    /// A value or a file is not in the form that was needed.
+    DataFormat,
+    /// A file, a server or a destination failed, or is missing.
+    DataSource,
+    /// The config, an option or an input is wrong.
+    Config,
+    /// Power Query can do it, and pqfold cannot.
+    Unsupported,
+    /// A limit on size, nesting or memory was passed.
+    Limit,
+    /// The host has not granted it.
+    Denied,
+    /// The time limit was passed.
+    TimedOut,
+    /// The host cancelled it.
+    Cancelled,
 }
 
 /// What `try` shows of an error.
@@ -87,6 +114,18 @@ impl Error {
         Self::new("Pqfold.Limit", message).fatal()
     }
 
+    pub fn denied(message: impl Into<Text>) -> Self {
+        Self::new("Pqfold.Denied", message).fatal()
+    }
+
+    pub fn timed_out(message: impl Into<Text>) -> Self {
+        Self::new("Pqfold.TimedOut", message).fatal()
+    }
+
+    pub fn cancelled(message: impl Into<Text>) -> Self {
+        Self::new("Pqfold.Stopped", message).fatal()
+    }
+
     /// A fault in `pqfold.toml` or in an option.
     pub fn config(message: impl Into<Text>) -> Self {
         Self::new("Pqfold.Config", message).fatal()
@@ -94,7 +133,7 @@ impl Error {
 
     pub fn syntax(error: SyntaxError, script: &Arc<Script>) -> Self {
         let located = Self::new("Expression.SyntaxError", error.message).at(&Place::new(script, error.span));
-        located.change(|inner| inner.hint = error.hint.map(Hint::Text))
+        located.change(|inner| (inner.hint, inner.class) = (error.hint.map(Hint::Text), Class::Syntax))
     }
 
     pub fn cannot_convert(value: &Value, to: Kind) -> Self {
@@ -206,6 +245,22 @@ impl Error {
             return self;
         }
         self.change(|inner| (inner.place, inner.hint) = (Some(place), hint))
+    }
+
+    /// What sort of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        match (self.0.class, self.reason()) {
+            (Class::Syntax, _) | (Class::Fatal, "Expression.SyntaxError") => ErrorKind::Syntax,
+            (Class::Fatal, "Pqfold.Config") => ErrorKind::Config,
+            (Class::Fatal, "Pqfold.Unsupported") => ErrorKind::Unsupported,
+            (Class::Fatal, "Pqfold.Limit") => ErrorKind::Limit,
+            (Class::Fatal, "Pqfold.Denied") => ErrorKind::Denied,
+            (Class::Fatal, "Pqfold.TimedOut") => ErrorKind::TimedOut,
+            (Class::Fatal, "Pqfold.Stopped") => ErrorKind::Cancelled,
+            (_, "DataFormat.Error") => ErrorKind::DataFormat,
+            (_, "DataSource.Error" | "DataSource.NotFound") => ErrorKind::DataSource,
+            _ => ErrorKind::Expression,
+        }
     }
 
     pub fn is_fatal(&self) -> bool {

@@ -12,11 +12,13 @@ mod place;
 mod program;
 pub mod suggest;
 pub mod table;
+mod ties;
 mod value;
+pub mod watch;
 
 pub use code::{Finding, FindingKind};
 pub use context::{Context, Engine, Route, Run, Settings};
-pub use error::{Error, ErrorRecord, Result};
+pub use error::{Error, ErrorKind, ErrorRecord, Result};
 pub use place::{Part, Place, Script};
 pub use pqfold_culture::Culture;
 pub use pqfold_grammar::syntax::{Assertion, BinaryOp, Comparison, Kind, LazyOp, Span, UnaryOp};

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use crate::watch::{self, Watch};
 use crate::{Error, Result};
 
 /// How deep expressions may nest, and how deep a value may be to be printed or serialised.
@@ -22,6 +23,13 @@ thread_local!(static SEGMENTS: Cell<usize> = const { Cell::new(0) });
 
 /// Call this before allocating a text or binary whose size the script chose.
 pub fn check_bytes(bytes: usize) -> Result<()> {
+    const ALWAYS_ALLOWED: usize = 1 << 20;
+    if bytes <= ALWAYS_ALLOWED {
+        return Ok(());
+    }
+    if Watch::current().and_then(|watch| watch.largest_value()).is_some_and(|largest| bytes > largest) {
+        return Err(Error::limit("A text or binary value is larger than the ceiling on memory."));
+    }
     if bytes <= MAX_VALUE_BYTES {
         return Ok(());
     }
@@ -70,9 +78,10 @@ pub fn nested<T>(depth: usize, walk: impl FnOnce() -> Result<T>) -> Result<T> {
     guard(walk)
 }
 
-/// Runs one level of a recursion, on a new stack segment if this one is nearly full.
+/// Runs one level of a recursion, on a new stack segment if this one is nearly full. Fails if the run is stopped.
 #[inline]
 pub fn guard<T>(recurse: impl FnOnce() -> Result<T>) -> Result<T> {
+    watch::check()?;
     if stacker::remaining_stack().is_some_and(|left| left > HEADROOM) { recurse() } else { grow(recurse) }
 }
 
@@ -125,12 +134,13 @@ impl<T> Drop for Deep<T> {
     }
 }
 
-/// A stream that may sit on thousands of others, and that ends after its first error.
-pub struct Guarded<I>(Option<I>);
+/// A stream that may sit on thousands of others, and that ends after its first error. On whichever thread it is
+/// read, it stops with the run that made it.
+pub struct Guarded<I>(Option<I>, Option<Watch>);
 
 impl<I> Guarded<I> {
     pub fn new(stream: I) -> Self {
-        Self(Some(stream))
+        Self(Some(stream), Watch::current())
     }
 }
 
@@ -139,7 +149,7 @@ impl<T, I: Iterator<Item = Result<T>>> Iterator for Guarded<I> {
 
     #[inline]
     fn next(&mut self) -> Option<Result<T>> {
-        let stream = self.0.as_mut()?;
+        let (stream, _entered) = (self.0.as_mut()?, self.1.as_ref().map(Watch::enter));
         let item = guard(|| stream.next().transpose()).transpose();
         if !matches!(item, Some(Ok(_))) {
             self.0 = None;

@@ -1,12 +1,12 @@
 //! Links documents into a set of named queries that can refer to each other.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use pqfold_grammar::syntax::{Document, ExprId, Tree};
+use pqfold_grammar::syntax::{Document, Expr, ExprId, Tree};
 
-use crate::code::{Globals, Resolver};
+use crate::code::{Globals, Resolver, in_cycles};
 use crate::value::Knot;
 use crate::{
     Context, Error, Finding, FindingKind, Lazy, Names, Place, Record, Result, Script, Span, Text, Value, native,
@@ -83,17 +83,25 @@ impl Program {
         let declared: Vec<Declared> = documents.flat_map(|(name, script, tree)| declare(name, script, tree)).collect();
         let by_name = index(&declared)?;
         let mut program = Self { queries: Vec::new(), findings: Vec::new() };
-        for (at, query) in declared.iter().enumerate() {
-            let globals =
-                Members { cx, declared: &declared, by_name: &by_name, extra, current: at, used: RefCell::default() };
+        let reflects = &Cell::new(false);
+        for (current, query) in declared.iter().enumerate() {
+            let used = RefCell::default();
+            let globals = Members { cx, declared: &declared, by_name: &by_name, extra, current, used, reflects };
             let mut resolver = Resolver::new(cx, query.script, query.tree, Some(query.name.clone()), &globals);
             query.knot.tie(resolver.root(query.value)?);
-            cx.untie_at_end(&query.knot);
+            cx.ties().add(&query.knot);
             let attributes = query.attributes.map(|id| resolver.root(id)?.get()?.as_record().cloned()).transpose()?;
             let place = resolver.place(query.value);
             program.findings.append(&mut resolver.findings);
             let (name, knot) = (query.name.clone(), query.knot.clone());
             program.queries.push(Query { name, place, attributes, uses: globals.used.take(), knot });
+        }
+        let uses = Vec::from_iter(program.queries.iter().map(|query| query.uses.clone()));
+        for (query, is_cyclic) in declared.iter().zip(in_cycles(&uses)) {
+            // A function holds other queries only by their knots.
+            if (is_cyclic || reflects.get()) && !matches!(query.tree[query.value].expr, Expr::Function { .. }) {
+                query.knot.set_cyclic(cx.ties());
+            }
         }
         Ok(program)
     }
@@ -183,6 +191,8 @@ struct Members<'d> {
     extra: &'d Record,
     current: usize,
     used: RefCell<Vec<usize>>,
+    /// Whether any query can reach all the others, as through `#shared`.
+    reflects: &'d Cell<bool>,
 }
 
 impl Members<'_> {
@@ -193,6 +203,7 @@ impl Members<'_> {
     }
 
     fn record(&self, include: impl Fn(&Declared) -> bool) -> Record {
+        self.reflects.set(true);
         let members = self.declared.iter().filter(|query| include(query));
         let (names, cells) = members.map(|query| (query.name.clone(), query.knot.lazy())).unzip();
         Record::new(Names::new(names), cells)

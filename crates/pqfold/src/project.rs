@@ -133,6 +133,7 @@ impl Project {
             route: self.options.route,
             engine: Some(Arc::new(DataFusionEngine::new(self.options.memory_limit))),
             services: vec![self.workspace.clone(), Arc::new(surroundings)],
+            watch: Default::default(),
         };
         if self.connects {
             settings.services.insert(0, host.clone());

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use pqfold_eval::column::Batches;
-use pqfold_eval::{Error, Result};
+use pqfold_eval::{Error, Result, watch};
 
 use super::stream::{Batcher, stream};
 
@@ -47,7 +47,7 @@ pub fn retrying<T>(mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T>
         match attempt() {
             Ok(outcome) => return Ok(outcome),
             Err(failure) => match failure.waits.get(failed) {
-                Some(&wait) => std::thread::sleep(Duration::from_millis(wait)),
+                Some(&wait) => watch::sleep(Duration::from_millis(wait))?,
                 None if failed == 0 => return Err(failure.error),
                 None => return Err(failure.error.with_note(format!("tried {} times", failed + 1))),
             },

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use parking_lot::Mutex;
-use pqfold_engine::runtime::block_on;
-use pqfold_eval::{Binary, Context, Error, Record, Result, record};
+use pqfold_engine::runtime::{block_on, unless_stopped};
+use pqfold_eval::{Binary, Context, Error, Record, Result, record, watch};
 use pqfold_library::{Compression, decompress};
 use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{Certificate, Client, Method, StatusCode, redirect};
@@ -81,7 +81,7 @@ pub fn send(cx: &Context, host: &Host, traffic: &Traffic, request: &Request) -> 
             {
                 let asked = header(header::RETRY_AFTER)
                     .and_then(|seconds| Duration::try_from_secs_f64(seconds.trim().parse().ok()?).ok());
-                std::thread::sleep(asked.unwrap_or(SHORTEST_WAIT * (1 << retries)).clamp(SHORTEST_WAIT, LONGEST_WAIT));
+                watch::sleep(asked.unwrap_or(SHORTEST_WAIT * (1 << retries)).clamp(SHORTEST_WAIT, LONGEST_WAIT))?;
                 retries += 1;
                 hop.started = Instant::now();
             }
@@ -175,7 +175,8 @@ impl Hop<'_> {
     fn wait<T>(&self, work: impl Future<Output = reqwest::Result<T>>) -> Result<T> {
         let limit =
             self.request.timeout.map_or(LONGEST_SILENCE, |timeout| timeout.saturating_sub(self.started.elapsed()));
-        let error = match block_on(async { tokio::time::timeout(limit, work).await }) {
+        self.cx.check()?;
+        let error = match block_on(unless_stopped(async { tokio::time::timeout(limit, work).await }))? {
             Ok(Ok(done)) => return Ok(done),
             Ok(Err(error)) => {
                 let error = error.without_url();

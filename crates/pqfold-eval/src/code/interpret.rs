@@ -18,6 +18,7 @@ pub struct Frame<'a> {
 
 impl Body {
     pub fn evaluate(&self, captures: &[Lazy]) -> Result<Value> {
+        let _entered = self.watch.enter();
         Frame { captures, arguments: &[], this: None, locals: Vec::new() }.evaluate(&self.code)
     }
 }
@@ -25,6 +26,7 @@ impl Body {
 impl Lambda {
     #[inline]
     pub fn call(&self, this: &Function, captures: &[Lazy], arguments: &[Value]) -> Result<Value> {
+        let _entered = self.body.watch.enter();
         self.signature.check(arguments)?;
         let result = Frame { captures, arguments, this: Some(this), locals: Vec::new() }.evaluate(&self.body.code)?;
         result.assert(self.signature.returns).map_err(|error| error.at(&self.body.code.place))?;
@@ -168,7 +170,8 @@ impl Frame<'_> {
         for (knot, &at) in knots.iter().zip(&bindings.forward) {
             knot.tie(self.locals[base + at].clone());
             if let Some(cx) = &bindings.cyclic {
-                cx.untie_at_end(knot);
+                cx.ties().add(knot);
+                knot.set_cyclic(cx.ties());
             }
         }
         base

@@ -13,8 +13,9 @@ use std::sync::Arc;
 
 pub use interpret::Frame;
 pub use literal_type::TypeTemplate;
-pub use resolve::{Finding, FindingKind, Globals, Resolver};
+pub use resolve::{Finding, FindingKind, Globals, Resolver, in_cycles};
 
+use crate::watch::Watch;
 use crate::{Assertion, BinaryOp, Context, Lazy, LazyOp, Names, Place, Signature, Text, UnaryOp};
 
 pub type Node = Arc<Code>;
@@ -98,6 +99,7 @@ pub struct Body {
     pub code: Node,
     /// What it captures, as slots of the enclosing frame.
     pub captures: Vec<Var>,
+    pub watch: Watch,
 }
 
 pub struct Lambda {

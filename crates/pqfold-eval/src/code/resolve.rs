@@ -69,7 +69,11 @@ impl<'t> Resolver<'t> {
     fn body(&mut self, id: ExprId) -> Result<Body> {
         self.scope.enter_frame();
         let code = self.node(id)?;
-        Ok(Body { code, captures: self.scope.leave_frame() })
+        Ok(self.leave_frame(code))
+    }
+
+    fn leave_frame(&mut self, code: Node) -> Body {
+        Body { code, captures: self.scope.leave_frame(), watch: self.cx.watch.clone() }
     }
 
     fn node(&mut self, id: ExprId) -> Result<Node> {
@@ -190,7 +194,7 @@ impl<'t> Resolver<'t> {
         let code = self.node(body)?;
         declared.iter().for_each(|(name, _)| self.scope.forget(name));
         let signature = Signature::written(parameters, returns);
-        Ok(Arc::new(Lambda { body: Body { code, captures: self.scope.leave_frame() }, signature }))
+        Ok(Arc::new(Lambda { body: self.leave_frame(code), signature }))
     }
 
     /// Resolves the bindings, then `within` with them in scope.
@@ -291,13 +295,13 @@ impl Bindings {
             .collect();
         forward.sort_unstable();
         forward.dedup();
-        let cyclic = (!forward.is_empty() && has_cycle(&uses)).then(|| cx.clone());
+        let cyclic = (!forward.is_empty() && in_cycles(&uses).contains(&true)).then(|| cx.clone());
         Self { values, forward, cyclic }
     }
 }
 
-/// Removes bindings that nothing uses until none is left, or only cycles are.
-fn has_cycle(uses: &[Vec<usize>]) -> bool {
+/// Removes bindings that nothing uses, until only those are left that are in a cycle or that one uses.
+pub fn in_cycles(uses: &[Vec<usize>]) -> Vec<bool> {
     let mut users = vec![0_usize; uses.len()];
     uses.iter().flatten().for_each(|&used| users[used] += 1);
     let mut unused: Vec<usize> = (0..uses.len()).filter(|&at| users[at] == 0).collect();
@@ -307,5 +311,5 @@ fn has_cycle(uses: &[Vec<usize>]) -> bool {
             unused.extend((users[used] == 0).then_some(used));
         }
     }
-    users.iter().any(|&count| count > 0)
+    users.iter().map(|&count| count > 0).collect()
 }

@@ -2,10 +2,11 @@
 
 use std::collections::VecDeque;
 use std::iter;
-use std::sync::mpsc::sync_channel;
+use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 
 use super::{Batch, Batches};
 use crate::limits::Guarded;
+use crate::watch::{self, Watch};
 use crate::{Error, Result};
 
 const BATCHES_AHEAD: usize = 4;
@@ -22,13 +23,21 @@ fn spawn(
     produce: impl FnOnce(&mut dyn FnMut(Batch) -> bool) -> Result<()> + Send + 'static,
 ) -> Result<Batches> {
     let (sender, receiver) = sync_channel::<Result<Option<Batch>>>(ahead);
+    let watch = Watch::current();
     std::thread::Builder::new().name("pqfold-source".into()).spawn(move || {
+        let _entered = watch.as_ref().map(Watch::enter);
         let outcome = produce(&mut |batch| sender.send(Ok(Some(batch))).is_ok());
         let _ = sender.send(outcome.map(|()| None));
     })?;
     // Only an explicit end counts as one, so a producer that dies cannot pass for a short table.
     let died = || Error::data_source("The source stopped before its last row.").fatal();
-    Ok(Box::new(Guarded::new(iter::from_fn(move || receiver.recv().unwrap_or_else(|_| Err(died())).transpose()))))
+    let next = move || loop {
+        match receiver.recv_timeout(watch::POLL) {
+            Err(RecvTimeoutError::Timeout) => watch::check()?,
+            received => return received.unwrap_or_else(|_| Err(died())),
+        }
+    };
+    Ok(Box::new(Guarded::new(iter::from_fn(move || next().transpose()))))
 }
 
 /// Moves a stream to a thread of its own, once it has proved long enough to be worth one.

@@ -56,6 +56,7 @@ impl Native {
 
     #[inline]
     pub(crate) fn call(&'static self, cx: &Context, values: &[Value]) -> Result<Value> {
+        let _entered = cx.enter();
         if self.reduces.is_some()
             && let Some(result) = self.reduce_in_plan(cx, values)
         {

@@ -28,6 +28,7 @@ impl Table {
     }
 
     fn read_rows(&self, in_order: bool) -> Result<Rows> {
+        let _entered = self.context().enter();
         self.context().note_read(self);
         match self.engine() {
             Some(engine) if !matches!(self.step(), Step::Derive(_)) => {
@@ -45,6 +46,7 @@ impl Table {
 
     /// With `in_order`, the rows are in the order of [`Table::rows`].
     pub fn read_batches(&self, in_order: bool) -> Result<Batches> {
+        let _entered = self.context().enter();
         match self.engine() {
             Some(engine) => {
                 self.context().note_read(self);

@@ -1,13 +1,14 @@
 //! A list item, field, variable or cell: a value, an error, or the work that will give one of them.
 
 use std::cell::Cell;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Mutex, ReentrantMutex};
 
 use crate::code::Body;
 use crate::limits::{deep, guard};
-use crate::{Error, Result, Value};
+use crate::ties::{self, Reads, Ties, Untie};
+use crate::{Error, Kind, Result, Value};
 
 #[derive(Clone)]
 pub struct Lazy(State);
@@ -29,10 +30,12 @@ struct Thunk {
 enum Work {
     Code(Arc<Body>, Box<[Lazy]>),
     Rust(Box<dyn Fn() -> Result<Value> + Send>),
+    /// A result that may hold its own thunk. Unlike [`Thunk::result`], this can be taken away.
+    Tied(Box<(Result<Value>, Weak<Ties>)>),
 }
 
-/// Stands for a binding that is captured before it is made. Every reference cycle passes through one.
-pub(crate) struct Knot(Mutex<Option<Lazy>>);
+/// Stands for a binding that is captured before it is made.
+pub(crate) struct Knot(Mutex<Option<Lazy>>, OnceLock<Weak<Ties>>);
 
 impl Lazy {
     /// Runs `work` when the value is first needed, and remembers the value or the error.
@@ -119,20 +122,40 @@ impl<T: Into<Value>> From<T> for Lazy {
 }
 
 impl Thunk {
-    fn force(&self) -> Result<Value> {
+    fn force(self: &Arc<Self>) -> Result<Value> {
         let slot = self.work.lock();
         let Some(work) = slot.take() else {
             return self.result.get().cloned().unwrap_or_else(|| Err(Error::cyclic()));
         };
+        let reads = Reads::start();
         let result = guard(|| match &work {
             Work::Code(body, captures) => body.evaluate(captures),
             Work::Rust(run) => run(),
+            Work::Tied(tied) => {
+                ties::note_read(&tied.1);
+                tied.0.clone()
+            }
         });
-        if result.as_ref().is_err_and(Error::is_cyclic) {
+        if result.as_ref().is_err_and(Error::is_cyclic) || matches!(work, Work::Tied(_)) {
             slot.set(Some(work));
             return result;
         }
+        if reads.any() {
+            if !result.as_ref().is_ok_and(|value| value.kind() < Kind::Binary && !matches!(value, Value::Annotated(_)))
+            {
+                slot.set(Some(Work::Tied(Box::new((result.clone(), reads.tie(self))))));
+                return result;
+            }
+            reads.forget();
+        }
         self.result.get_or_init(|| result).clone()
+    }
+}
+
+impl Untie for Thunk {
+    fn untie(&self) {
+        let _ = self.result.set(Err(ties::ended()));
+        let _held = self.work.lock().take();
     }
 }
 
@@ -144,7 +167,12 @@ impl Drop for Thunk {
 
 impl Knot {
     pub fn new() -> Arc<Self> {
-        Arc::new(Self(Mutex::new(None)))
+        Arc::new(Self(Mutex::new(None), OnceLock::new()))
+    }
+
+    /// For a binding whose value may lead back to it.
+    pub fn set_cyclic(&self, ties: &Arc<Ties>) {
+        self.1.get_or_init(|| Arc::downgrade(ties));
     }
 
     pub fn lazy(self: &Arc<Self>) -> Lazy {
@@ -160,14 +188,16 @@ impl Knot {
         self.0.lock().as_ref()?.ready().cloned()
     }
 
-    pub fn untie(&self) {
-        let previous = self.0.lock().take();
-        drop(previous);
-    }
-
     fn get(&self) -> Result<Value> {
         let target = self.0.lock().clone();
-        let ended = || Error::expression("This value belongs to an evaluation that has ended.").fatal();
-        target.ok_or_else(ended)?.into_value()
+        self.1.get().into_iter().for_each(ties::note_read);
+        target.ok_or_else(ties::ended)?.into_value()
+    }
+}
+
+impl Untie for Knot {
+    fn untie(&self) {
+        let previous = self.0.lock().take();
+        drop(previous);
     }
 }

@@ -4,11 +4,12 @@
 //! long one takes no more memory. Reading by position remembers everything before that position.
 
 use std::cell::RefCell;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::ReentrantMutex;
 
 use crate::limits::{self, Guarded};
+use crate::ties::{self, Reads, Ties, Untie};
 use crate::{Error, Items, Lazy, Result};
 
 const REMEMBERED: usize = 1 << 16;
@@ -25,6 +26,14 @@ struct Memory {
     rest: Option<Items>,
     producing: bool,
     len: Option<usize>,
+    /// Set once an item may hold this list.
+    ties: Option<Weak<Ties>>,
+}
+
+impl Untie for Stream {
+    fn untie(&self) {
+        let _held = self.memory.lock().take();
+    }
 }
 
 impl Stream {
@@ -46,8 +55,10 @@ impl Stream {
         Ok(len)
     }
 
-    pub fn get(&self, index: usize) -> Result<Option<Lazy>> {
+    pub fn get(self: &Arc<Self>, index: usize) -> Result<Option<Lazy>> {
         let memory = self.memory.lock();
+        memory.borrow().ties.iter().for_each(ties::note_read);
+        let mut reads = Some(Reads::start());
         loop {
             let (rest, known) = {
                 let mut memory = memory.borrow_mut();
@@ -64,6 +75,9 @@ impl Stream {
             let produced = self.resume(rest, known).and_then(|mut rest| Ok((rest.next().transpose()?, rest)));
             let mut memory = memory.borrow_mut();
             memory.producing = false;
+            if let Some(reads) = reads.take_if(|reads| reads.any()) {
+                memory.ties.get_or_insert_with(|| reads.tie(self));
+            }
             match produced? {
                 (Some(item), rest) => {
                     memory.items.push(item);

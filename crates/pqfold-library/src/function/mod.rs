@@ -17,7 +17,7 @@ fn invoke(function: &Function, arguments: &List) -> Result<Value> {
 #[m_fn("Function.InvokeAfter(function as function, delay as duration) as any", volatile)]
 fn invoke_after(function: &Function, delay: Duration) -> Result<Value> {
     let ticks = u64::try_from(delay.ticks()).map_err(|_| Error::out_of_range("delay"))?;
-    std::thread::sleep(std::time::Duration::from_micros(ticks.div_ceil(10)));
+    pqfold_eval::watch::sleep(std::time::Duration::from_micros(ticks.div_ceil(10)))?;
     function.call(&[])
 }
 

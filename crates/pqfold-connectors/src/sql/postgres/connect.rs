@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use pqfold_engine::runtime::{block_on, handle};
+use pqfold_engine::runtime::{block_on, handle, unless_stopped};
 use pqfold_eval::{Error, Result};
 use tokio::time::timeout;
 use tokio_postgres::{Client, Config, config};
@@ -69,9 +69,8 @@ impl Connect for Connector {
         if let Some(password) = password {
             config.password(password.read()?);
         }
-        let connected =
-            block_on(async { timeout(self.settings.timeouts.connect, config.connect(self.tls.clone())).await });
-        let (client, connection) = connected
+        let connecting = async { timeout(self.settings.timeouts.connect, config.connect(self.tls.clone())).await };
+        let (client, connection) = block_on(unless_stopped(connecting))?
             .map_err(|_| self.unreachable("it did not answer in time"))?
             .map_err(|error| self.login_failure(&error))?;
         handle().spawn(connection);
@@ -87,12 +86,14 @@ impl Connector {
         answer: impl Future<Output = Result<T, tokio_postgres::Error>>,
     ) -> Result<T, Failure> {
         let limit = self.settings.timeouts.command;
-        if let Ok(answer) = timeout(limit, answer).await {
-            return answer.map_err(|error| self.failure(&error));
-        }
+        let error = match unless_stopped(timeout(limit, answer)).await {
+            Ok(Ok(answer)) => return answer.map_err(|error| self.failure(&error)),
+            Ok(Err(_)) => Error::data_source(format!("PostgreSQL: The command timed out after {limit:?}."))
+                .with_hint("the option CommandTimeout sets the limit"),
+            Err(stopped) => stopped,
+        };
         let _ = timeout(self.settings.timeouts.connect, client.cancel_token().cancel_query(self.tls.clone())).await;
-        let error = Error::data_source(format!("PostgreSQL: The command timed out after {limit:?}."));
-        Err(error.with_hint("the option CommandTimeout sets the limit").fatal().into())
+        Err(error.fatal().into())
     }
 
     fn unreachable(&self, why: &str) -> Error {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use pqfold_engine::runtime::block_on;
+use pqfold_engine::runtime::{block_on, unless_stopped};
 use pqfold_eval::{Error, Result};
 use tiberius::error::Error as TdsError;
 use tiberius::{AuthMethod, Config, EncryptionLevel, SqlBrowser};
@@ -94,7 +94,7 @@ impl Connect for Connector {
         }
         let login =
             async { tokio::time::timeout(timeouts.connect, self.login(config)).await.map_err(std::io::Error::from)? };
-        block_on(login).map_err(|error| self.login_failure(&error))
+        block_on(unless_stopped(login))?.map_err(|error| self.login_failure(&error))
     }
 }
 

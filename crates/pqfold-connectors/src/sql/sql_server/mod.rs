@@ -10,7 +10,7 @@ mod write;
 use std::sync::{Arc, mpsc};
 
 use futures::TryStreamExt;
-use pqfold_engine::runtime::block_on;
+use pqfold_engine::runtime::{block_on, unless_stopped};
 use pqfold_eval::column::Batches;
 use pqfold_eval::table::Statement;
 use pqfold_eval::{Error, Number, Result, Text, Value};
@@ -77,7 +77,7 @@ async fn columns_sent(results: &mut QueryStream<'_>) -> tiberius::Result<Vec<Sql
 
 impl Connector {
     fn run<T>(&self, work: impl Future<Output = tiberius::Result<T>>) -> Result<T, Failure> {
-        block_on(work).map_err(|error| self.failure(&error))
+        block_on(unless_stopped(work))?.map_err(|error| self.failure(&error))
     }
 
     /// The rows of all of a statement's small results.

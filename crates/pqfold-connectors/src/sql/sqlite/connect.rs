@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use pqfold_eval::{Error, Result};
+use pqfold_eval::{Error, Result, watch};
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::SqliteDatabase;
 use crate::sql::driver::Settings;
+
+/// How often a statement looks whether its run is stopped, in steps of SQLite's virtual machine.
+const STEPS_PER_CHECK: i32 = 100_000;
 
 #[derive(Clone)]
 pub struct SqliteConnection {
@@ -81,6 +84,7 @@ impl Pool {
             let mut connection = self.connect()?;
             super::functions::add_to(&connection)?;
             connection.pragma_update(None, "query_only", true)?;
+            connection.progress_handler(STEPS_PER_CHECK, Some(|| watch::check().is_err()))?;
             connection.authorizer(Some(only_reading)).map(|()| connection)
         };
         let idle = self.idle.lock().pop();
@@ -89,7 +93,7 @@ impl Pool {
             self.idle.lock().push(connection);
             outcome
         });
-        outcome.map_err(|error| self.failure(error))
+        outcome.or_else(|error| watch::check().and(Err(self.failure(error))))
     }
 
     pub fn failure(&self, error: rusqlite::Error) -> Error {
