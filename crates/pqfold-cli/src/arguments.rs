@@ -1,10 +1,11 @@
 //! The commands and their options.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use pqfold::{Options, Project};
+use pqfold::{Access, Options, Project};
 
 /// Runs Power Query M: folds what it can into SQL, evaluates the rest locally, and writes tables and files.
 #[derive(Parser)]
@@ -113,6 +114,9 @@ pub struct Shared {
     /// Bound the memory of sorts, groupings and joins, as in 512MB
     #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
     memory_limit: Option<usize>,
+    /// Fail an evaluation or a refresh that takes longer, as in 90s or 10m
+    #[arg(long, global = true, value_name = "TIME", value_parser = humantime::parse_duration)]
+    time_limit: Option<Duration>,
     /// Send no step to a source
     #[arg(long, global = true)]
     no_fold: bool,
@@ -120,8 +124,8 @@ pub struct Shared {
 
 impl From<Shared> for Options {
     fn from(shared: Shared) -> Self {
-        let Shared { config, parameters, culture, timezone, now, memory_limit, no_fold } = shared;
-        Self { config, parameters, culture, timezone, now, memory_limit, no_fold, ..Self::default() }
+        let Shared { config, parameters, culture, timezone, now, memory_limit, time_limit, no_fold } = shared;
+        Self { config, parameters, culture, timezone, now, memory_limit, no_fold, time_limit, access: Access::all(), ..Self::default() }
     }
 }
 

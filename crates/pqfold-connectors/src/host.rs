@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use pqfold_eval::table::Statement;
 use pqfold_eval::{Context, Error, Result};
 
+use crate::access::Grants;
 use crate::delta::Snapshots;
 use crate::sql::{self, SqlConnection};
 use crate::{fabric, store, web};
@@ -28,6 +29,7 @@ pub struct Connections {
 /// The state of one run. Library functions find it as a service of their context.
 pub struct Host {
     pub(crate) connections: Arc<Connections>,
+    pub grants: Arc<Grants>,
     /// What relative paths in scripts are relative to.
     pub(crate) folder: PathBuf,
     pub(crate) databases: sql::Open,
@@ -57,9 +59,10 @@ impl Log {
 }
 
 impl Host {
-    pub fn new(connections: Arc<Connections>, folder: PathBuf) -> Self {
+    pub fn new(grants: Arc<Grants>, folder: PathBuf) -> Self {
         Self {
-            connections,
+            connections: grants.connections().clone(),
+            grants,
             folder,
             databases: sql::Open::default(),
             log: Log::default(),
@@ -67,7 +70,7 @@ impl Host {
         }
     }
 
-    pub(crate) fn of(cx: &Context) -> Result<Arc<Self>> {
+    pub fn of(cx: &Context) -> Result<Arc<Self>> {
         cx.service().ok_or_else(|| Error::config("This evaluation has no access to files or databases."))
     }
 

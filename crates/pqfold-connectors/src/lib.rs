@@ -1,5 +1,6 @@
 //! Databases, Delta Lake, files and the web for pqfold.
 
+pub mod access;
 pub mod arrow;
 pub mod delta;
 pub mod destination;
@@ -8,7 +9,7 @@ pub mod fabric;
 pub mod files;
 mod host;
 mod html;
-mod parquet;
+pub mod parquet;
 pub mod secret;
 pub mod sql;
 pub mod store;

@@ -51,7 +51,7 @@ pub fn list(path: impl AsRef<Path>, options: &Options) -> Result<Vec<Listed>> {
     let (found, mut listed) = (find_projects(path.as_ref())?, Vec::new());
     for one in &found {
         let project =
-            Project::offline(one, options, found.len() > 1, |export| Config::load(options.config.as_deref(), export))?;
+            Project::offline(one, options, found.len() > 1, |export| Config::load(options, export))?;
         let session = project.start()?;
         let (outline, helpers, outputs) = (session.outline(), session.helpers(), session.outputs());
         let outputs: std::collections::HashSet<_> = outputs.into_iter().collect();
@@ -97,7 +97,7 @@ impl Project {
         project.connects = false;
         if one_of_several {
             let session = Session::new(&project)?;
-            project.options.parameters.retain(|(name, _)| session.query(name).is_ok());
+            std::sync::Arc::make_mut(&mut project.options).parameters.retain(|(name, _)| session.query(name).is_ok());
         }
         Ok(project)
     }

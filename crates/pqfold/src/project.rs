@@ -2,53 +2,42 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
-use chrono::{DateTime, SubsecRound, Utc};
+use chrono::{SubsecRound, Utc};
 use chrono_tz::Tz;
 use pqfold_connectors::Host;
+use pqfold_connectors::access::Grants;
 use pqfold_connectors::fabric::Workspace;
 use pqfold_engine::DataFusionEngine;
-use pqfold_eval::{Culture, Error, Record, Result, Route, Script, Settings, suggest};
+use pqfold_eval::watch::Watch;
+use pqfold_eval::{Culture, Error, Result, Script, Settings};
 use pqfold_grammar::syntax::Tree;
 
-use crate::Session;
 use crate::config::Config;
 use crate::documents::{Export, is_m_file, parent};
 use crate::fabric::Surroundings;
 use crate::outline::Parsed;
+use crate::watchdog::Watchdog;
+use crate::{Inputs, Options, Session};
 
-/// What the command line's shared options set. Nothing falls back on the machine's own settings.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// By default, the nearest `pqfold.toml` from the queries' folder upwards.
-    pub config: Option<PathBuf>,
-    /// Names and values. A value is converted to the type of the parameter that it replaces.
-    pub parameters: Vec<(String, String)>,
-    /// By default the config's, else the export's, else `en-US`.
-    pub culture: Option<String>,
-    /// An IANA name. By default the config's, else UTC.
-    pub timezone: Option<String>,
-    /// Freezes every clock. By default, each session reads the time once.
-    pub now: Option<DateTime<Utc>>,
-    /// In bytes, for sorts, groupings and joins.
-    pub memory_limit: Option<usize>,
-    /// Sends no step to a source.
-    pub no_fold: bool,
-    /// Where the steps that do not fold run.
-    pub route: Route,
-}
-
-/// Queries that can refer to each other by name, and the configuration that they run with.
+/// Queries that can refer to each other by name, and the configuration that they run with. They are parsed once, so
+/// keep a project to evaluate it often. It is cheap to clone, and many threads can use it at once.
+#[derive(Clone)]
 pub struct Project {
     pub(crate) parsed: Arc<Parsed>,
     pub(crate) config: Arc<Config>,
-    pub(crate) options: Options,
+    pub(crate) options: Arc<Options>,
+    pub(crate) inputs: Arc<Inputs>,
+    /// When the time limit began, if that was before the session.
+    pub(crate) started: Option<Instant>,
     pub(crate) workspace: Arc<Workspace>,
     /// Whether scripts can reach files and servers.
     pub(crate) connects: bool,
-    folder: PathBuf,
-    culture: &'static Culture,
-    zone: Tz,
+    pub(crate) grants: Arc<Grants>,
+    pub(crate) folder: PathBuf,
+    pub(crate) culture: &'static Culture,
+    pub(crate) zone: Tz,
 }
 
 impl Project {
@@ -66,7 +55,7 @@ impl Project {
     }
 
     pub(crate) fn of_export(export: Export, options: Options) -> Result<Self> {
-        let config = Config::load(options.config.as_deref(), &export)?;
+        let config = Config::load(&options, &export)?;
         let project = Self::new(export, config, options)?;
         match project.parsed.trees.iter().all(Tree::is_empty) {
             true => Err(Error::config("The section has no queries.").with_hint("write each as `shared Name = …;`")),
@@ -89,17 +78,31 @@ impl Project {
         let folder = export.folder.join(if export.folder == Path::new("") { "." } else { "" });
         let workspace = Arc::new(Workspace::around(folder.clone(), parent(Path::new(&config.connections.file))));
         let parsed = Arc::new(Parsed::new(export)?);
-        Ok(Self { parsed, config: Arc::new(config), options, workspace, connects: true, folder, culture, zone })
+        let grants = Arc::new(Grants::new(&options.access, config.connections.clone())?);
+        let (config, options, inputs) = (Arc::new(config), Arc::new(options), Arc::default());
+        Ok(Self { parsed, config, options, inputs, started: None, workspace, connects: true, grants, folder, culture, zone })
+    }
+
+    /// The same queries, with these inputs besides those that they have.
+    pub fn with(&self, inputs: Inputs) -> Self {
+        Self { inputs: Arc::new(self.inputs.merged(inputs)), ..self.clone() }
+    }
+
+    /// The same queries, but with the value of one of `query`'s steps as its result.
+    pub fn until_step(&self, query: &str, step: &str) -> Result<Self> {
+        let mut parsed = Parsed::new(self.parsed.export.clone())?;
+        parsed.end_at_step(query, step)?;
+        Ok(Self { parsed: Arc::new(parsed), ..self.clone() })
+    }
+
+    /// The queries that have a step of this name.
+    pub fn queries_with_step(&self, step: &str) -> Vec<&str> {
+        self.parsed.query_names().into_iter().filter(|query| self.parsed.step(query, step).is_ok()).collect()
     }
 
     /// Starts an evaluation, with one clock and one version of each Delta table. Nothing is evaluated yet.
     pub fn start(&self) -> Result<Session> {
-        self.start_with(Record::default())
-    }
-
-    /// `names` are defined besides the parameters.
-    pub(crate) fn start_with(&self, names: Record) -> Result<Session> {
-        let session = Session::with(self, names)?;
+        let session = Session::new(self)?;
         session.set_parameters(self)?;
         session.require_template_parameters();
         self.warn_of_siblings(&session);
@@ -120,10 +123,10 @@ impl Project {
         }
     }
 
-    pub(crate) fn settings(&self) -> (Settings, Arc<Host>) {
-        let host = Arc::new(Host::new(self.config.connections.clone(), self.folder.clone()));
+    pub(crate) fn settings(&self) -> Result<(Settings, Arc<Host>)> {
+        let host = Arc::new(Host::new(self.grants.clone(), self.folder.clone()));
         let culture_is_given = self.options.culture.is_some() || self.config.culture.is_some();
-        let surroundings = Surroundings::new(self.config.clone(), &self.parsed.export, culture_is_given, Vec::new());
+        let surroundings = Surroundings::new(self.config.clone(), self.grants.clone(), &self.parsed.export, culture_is_given, Vec::new());
         let mut settings = Settings {
             culture: self.culture,
             zone: self.zone,
@@ -133,27 +136,14 @@ impl Project {
             route: self.options.route,
             engine: Some(Arc::new(DataFusionEngine::new(self.options.memory_limit))),
             services: vec![self.workspace.clone(), Arc::new(surroundings)],
-            watch: Default::default(),
+            watch: Watch::new(self.options.memory_ceiling),
         };
         if self.connects {
             settings.services.insert(0, host.clone());
         }
-        (settings, host)
-    }
-}
-
-impl Options {
-    /// Fails for a name that is no known culture's.
-    pub fn culture_named(name: &str) -> Result<&'static Culture> {
-        Culture::named(name).ok_or_else(|| Error::unknown_culture(name))
-    }
-
-    /// Fails for a name that is no IANA time zone's.
-    pub fn zone_named(name: &str) -> Result<Tz> {
-        name.parse().map_err(|_| {
-            let near = suggest::closest(name, chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name()));
-            Error::config(format!("There is no time zone '{name}'."))
-                .with_hint(format!("use an IANA name, such as {}", near.unwrap_or("Europe/London")))
-        })
+        if let Some(watchdog) = Watchdog::start(&self.options, self.started, &settings.watch)? {
+            settings.services.push(Arc::new(watchdog));
+        }
+        Ok((settings, host))
     }
 }

@@ -1,54 +1,65 @@
 //! One evaluation of a project.
 
 use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use pqfold_connectors::{Host, Sent};
 use pqfold_eval::table::Explanation;
-use pqfold_eval::{Context, Error, Kind, Program, Query, Record, Result, Run, Settings, Value, suggest};
+use pqfold_eval::{Context, Error, Kind, Program, Query, Record, Result, Run, Script, Settings, Value};
+use serde::de::DeserializeOwned;
 
 use crate::fabric::Surroundings;
-use crate::outline::Parsed;
-use crate::{Project, parameters};
+use crate::outline::{Parsed, no_query};
+use crate::watchdog::{self, Watchdog};
+use crate::{Project, from_value, parameters};
 
-/// Each query is evaluated at most once, when it is first needed. Values are lazy, so keep the session for as long
-/// as you read from them.
+/// One evaluation of a project. Each query is evaluated at most once, when it is first needed. Values are lazy, so
+/// keep the session for as long as you read from them. Dropping it frees them all, recursive ones too.
 pub struct Session {
     pub(crate) program: Program,
     pub(crate) host: Arc<Host>,
     pub(crate) parsed: Arc<Parsed>,
-    /// The parameters that were given, as values for names that no query defines.
+    /// The parameters and the inputs, as values for names that no query defines.
     pub(crate) given: Record,
-    run: Run,
+    /// What [`Session::define`] has added.
+    defined: Vec<Query>,
+    pub(crate) life: Arc<Life>,
 }
+
+/// The run, which a reader of batches keeps going after its session.
+pub(crate) struct Life(pub Run);
 
 impl Session {
     pub(crate) fn new(project: &Project) -> Result<Self> {
-        Self::with(project, Record::default())
-    }
-
-    pub(crate) fn with(project: &Project, names: Record) -> Result<Self> {
         let given = project
             .options
             .parameters
             .iter()
             .map(|(name, text)| (name.as_str().into(), parameters::untyped(text).into()));
         let given = Record::from_fields(given).map_err(|_| Error::config("A parameter is given more than once."))?;
-        Self::link(project.parsed.clone(), project.settings(), given.merged(&names))
+        let with_inputs = |cx: &Context| Ok(given.merged(&project.inputs.record(cx)?));
+        let session = Self::link(project.parsed.clone(), project.settings()?, with_inputs)?;
+        for name in project.inputs.names() {
+            let namesakes = session.program.queries.iter().filter(|query| query.name == *name);
+            namesakes.for_each(|query| query.replace(session.given.cell(name).cloned().unwrap_or_default()));
+        }
+        Ok(session)
     }
 
-    pub(crate) fn link(parsed: Arc<Parsed>, (settings, host): (Settings, Arc<Host>), given: Record) -> Result<Self> {
+    pub(crate) fn link(parsed: Arc<Parsed>, (settings, host): (Settings, Arc<Host>), given: impl FnOnce(&Context) -> Result<Record>) -> Result<Self> {
         let run = Run::new(settings);
+        let given = given(run.context())?;
         let documents = parsed.export.documents.iter().zip(&parsed.trees);
         let documents = documents.map(|((name, script), tree)| (name, script, tree));
         let program = Program::link_parsed(run.context(), documents, &given)?;
-        let session = Self { program, host, parsed, given, run };
+        let session = Self { program, host, parsed, given, defined: Vec::new(), life: Arc::new(Life(run)) };
         session.warn_of_unknown_attributes();
         Ok(session)
     }
 
     pub(crate) fn context(&self) -> &Context {
-        self.run.context()
+        self.life.0.context()
     }
 
     /// The names of the queries, in the order of their files.
@@ -83,24 +94,53 @@ impl Session {
     }
 
     pub(crate) fn query(&self, name: &str) -> Result<&Query> {
-        self.program.queries.iter().find(|query| query.name.as_str() == name).ok_or_else(|| {
-            Error::config(format!("There is no query '{name}'.")).with_hint(suggest::among(
-                name,
-                "queries",
-                self.queries(),
-            ))
-        })
+        let mut queries = self.defined.iter().rev().chain(&self.program.queries);
+        queries.find(|query| query.name.as_str() == name).ok_or_else(|| no_query(name, self.queries()))
+    }
+
+    /// Adds a query, as a console does. It sees those that are there, and so any that it hides by having its name.
+    pub fn define(&mut self, name: &str, expression: &str) -> Result<()> {
+        let known = self.program.queries.iter().chain(&self.defined).map(|query| (query.name.clone(), query.lazy()));
+        let known = self.given.merged(&Record::from_fields(indexmap::IndexMap::<_, _>::from_iter(known))?);
+        let own = if known.cell(name).is_some() { format!("new {name}") } else { name.into() };
+        let (own, script) = (own.into(), Script::new(name, expression.into()));
+        let tree = pqfold_eval::parse(&script)?;
+        if !matches!(tree.document, pqfold_grammar::syntax::Document::Expression(_)) {
+            return Err(Error::config("A query is an expression, and this is a section document."));
+        }
+        for mut query in Program::link_parsed(self.context(), [(&own, &script, &tree)].into_iter(), &known)?.queries {
+            (query.name, query.uses) = (name.into(), Vec::new());
+            self.defined.push(query);
+        }
+        Ok(())
+    }
+
+    /// Stops the evaluation, from any thread. Whatever is being computed, or is asked for later, fails.
+    pub fn cancel(&self) {
+        self.context().watch.stop(watchdog::cancelled());
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.context().service::<Watchdog>().inspect(|watchdog| watchdog.look_now());
+        self.context().check()
+    }
+
+    /// Evaluates a query, and reads its value as [`from_value`] does.
+    pub fn get<T: DeserializeOwned>(&self, query: &str) -> Result<T> {
+        self.read(query, from_value)
     }
 
     /// Evaluates a query. The rows of a table are not read yet.
     pub fn value(&self, query: &str) -> Result<Value> {
-        self.query(query)?.value()
+        self.read(query, |value| Ok(value.clone()))
     }
 
     /// Evaluates a query and gives its value to `read`. An error with no place of its own gets the query's.
     pub fn read<T>(&self, query: &str, read: impl FnOnce(&Value) -> Result<T>) -> Result<T> {
-        let query = self.query(query)?;
-        read(&query.value()?).map_err(|error| error.at(&query.place))
+        let (query, _entered) = (self.query(query)?, self.context().enter());
+        // A step that was stopped may have been tried another way, so no result counts after a stop.
+        let result = self.check().and_then(|()| read(&query.value()?));
+        result.and_then(|result| self.check().map(|()| result)).map_err(|error| error.at(&query.place))
     }
 
     /// Says where each step of a query runs. This reads catalogs and evaluates the values that filters compare
@@ -138,4 +178,10 @@ impl Session {
     pub fn take_sent(&self) -> Vec<Sent> {
         self.host.take_sent()
     }
+}
+
+/// A panic must not leave other threads waiting for this one's result, nor pass for the end of its rows.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::new("Pqfold.Bug", "The evaluation ended in a panic.").fatal()))
 }

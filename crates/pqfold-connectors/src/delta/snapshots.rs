@@ -17,6 +17,7 @@ use url::Url;
 use super::failure;
 use super::layout::Layout;
 use crate::Host;
+use crate::access::Purpose;
 use crate::destination::Mark;
 use crate::store::object_store::prefix::PrefixStore;
 use crate::store::{Location, Store};
@@ -114,7 +115,7 @@ impl Host {
 
     /// The first call fixes the version.
     pub(super) fn pinned(&self, location: &Location) -> Result<Arc<Pinned>> {
-        let resolved = self.resolved(location)?;
+        let resolved = self.resolved(&self.grants.location(location, Purpose::Read)?)?;
         let mut all = self.snapshots.0.lock();
         if let Some(pinned) = all.get(&resolved) {
             return Ok(pinned.clone());

@@ -119,7 +119,8 @@ fn items(cx: &Context, kind: ItemKind, listed: Vec<Mapped<()>>, open: Open) -> R
             return Ok(vec![item(wanted.text(), name, wanted.clone())?.merged(key)]);
         }
         // An exported item that is not mapped is listed too, and opening it says what to add.
-        let exported = workspace.items(kind.title()).map(|item| {
+        let grants = &Host::of(cx)?.grants;
+        let exported = workspace.items(kind.title()).filter(|item| grants.tree(&item.folder).is_ok()).map(|item| {
             let id = item.logical_id.as_deref().and_then(swapped).unwrap_or_else(|| item.name.clone());
             (ItemKey::Name(item.name.clone()), id)
         });

@@ -11,6 +11,7 @@ use super::entry::{Entry, schema};
 use super::mapped::with_separator;
 use super::{local, remote};
 use crate::Host;
+use crate::access::Purpose;
 use crate::store::Location;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,8 +42,9 @@ impl Folder {
     }
 
     pub(super) fn open(cx: &Context, location: Location, written: &str, depth: Depth) -> Result<Table> {
+        let host = Host::of(cx)?;
+        let location = host.grants.location(&location, Purpose::Read)?;
         if let Location::Local(path) = &location {
-            let host = Host::of(cx)?;
             local::check_folder(path).inspect_err(|_| host.note_missing(&location))?;
         }
         Ok(Self::table(cx, location, written.into(), depth))
@@ -60,9 +62,10 @@ impl Folder {
     }
 
     fn list(&self) -> Result<Vec<Batch>> {
-        let mut entries = match &self.path {
-            Location::Local(path) => local::list(path, self.depth != Depth::One)?,
-            Location::Remote(_) => remote::list(&*Host::of(&self.cx)?, &self.path, self.depth != Depth::One)?,
+        let (host, recursive) = (Host::of(&self.cx)?, self.depth != Depth::One);
+        let mut entries = match host.grants.location(&self.path, Purpose::Read)? {
+            Location::Local(path) => local::list(&path, recursive, &host.grants)?,
+            Location::Remote(_) => remote::list(&host, &self.path, recursive)?,
         };
         let as_on_windows = |name: &String| (name.to_uppercase(), name.clone());
         match self.depth {

@@ -10,6 +10,7 @@ use pqfold_eval::{Binary, BinarySource, Error, Reader, Result};
 
 use super::entry::Entry;
 use super::not_found;
+use crate::access::{Grants, Purpose};
 
 pub fn contents(path: &Path) -> Result<Binary> {
     match path.metadata().map_err(|error| failure("file", path, error))?.is_dir() {
@@ -23,8 +24,9 @@ pub fn check_folder(path: &Path) -> Result<()> {
     fs::read_dir(path.join(".")).map(drop).map_err(|error| failure("folder", path, error))
 }
 
-/// In no particular order. A folder that is not there is empty.
-pub fn list(root: &Path, recursive: bool) -> Result<Vec<Entry>> {
+/// In no particular order. A folder that is not there is empty. A link that leads out of the grants is listed as a file
+/// that cannot be read.
+pub fn list(root: &Path, recursive: bool, grants: &Grants) -> Result<Vec<Entry>> {
     let (mut entries, mut pending) = (Vec::new(), vec![(root.to_owned(), Vec::new())]);
     while let Some((folder, folders)) = pending.pop() {
         let failed = |error| failure("folder", &folder, error);
@@ -35,6 +37,13 @@ pub fn list(root: &Path, recursive: bool) -> Result<Vec<Entry>> {
         for found in found {
             let found = found.map_err(failed)?;
             let (path, name) = (folder.join(found.file_name()), found.file_name().to_string_lossy().into_owned());
+            if found.file_type().map_err(failed)?.is_symlink()
+                && let Err(denied) = grants.location(&path.clone().into(), Purpose::Read)
+            {
+                let file = Some((Binary::from_source(move || Err(denied.clone())), 0));
+                entries.push(Entry { folders: folders.clone(), name, file, ..Entry::default() });
+                continue;
+            }
             let metadata = path.metadata().or_else(|_| found.metadata()).map_err(failed)?;
             if !metadata.is_dir() || !recursive {
                 entries.push(entry(path, folders.clone(), name, &metadata));

@@ -16,6 +16,7 @@ pub(crate) use local::read_range;
 pub(crate) use ranges::in_pieces;
 
 use crate::Host;
+use crate::access::Purpose;
 use crate::store::Location;
 use folder::Depth;
 
@@ -29,8 +30,8 @@ fn file_contents(cx: &Context, path: &str, _options: Option<&Record>) -> Result<
 
 /// If there is no such file, the error's reason is `DataSource.NotFound`.
 pub fn contents(host: &Host, location: &Location) -> Result<Binary> {
-    match location {
-        Location::Local(path) => local::contents(path),
+    match host.grants.location(location, Purpose::Read)? {
+        Location::Local(path) => local::contents(&path),
         Location::Remote(_) => remote::contents(host, location),
     }
 }

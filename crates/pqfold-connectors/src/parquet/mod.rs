@@ -1,6 +1,6 @@
 //! `Parquet.Document`.
 
-pub(crate) mod types;
+pub mod types;
 
 use std::iter;
 use std::sync::Arc;

@@ -11,6 +11,7 @@ use super::driver::{Driver, Settings};
 use super::options::Timeouts;
 use super::{PostgresConnection, SqlServerConnection, SqliteConnection};
 use crate::Host;
+use crate::access::Purpose;
 
 /// The databases that a run has opened.
 pub(crate) type Open = Mutex<HashMap<String, Arc<dyn Driver>>>;
@@ -63,6 +64,7 @@ impl Host {
         connection: &SqlConnection,
         timeouts: Timeouts,
     ) -> Result<Arc<dyn Driver>> {
+        self.grants.connection(name, Purpose::Read)?;
         let address = connection.address(name);
         let key = format!("{} {address} {timeouts:?}", name.to_lowercase());
         let mut open = self.databases.lock();
@@ -93,6 +95,7 @@ impl Host {
     /// What the database, or else its whole server, is mapped to. The hint suggests a URL of `scheme`.
     pub(super) fn mapped(&self, server: &str, database: &str, scheme: &str) -> Result<&SqlConnection> {
         let name = format!("{server}/{database}");
+        self.grants.connection(&name, Purpose::Read)?;
         self.mapping(&name).or_else(|| self.mapping(server)).ok_or_else(|| {
             let address = server.trim_start_matches("tcp:").replace(',', ":");
             let mapped = self.connections.sql.iter().map(|(mapped, _)| mapped.as_str());

@@ -5,9 +5,11 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use futures::StreamExt;
 use futures::stream::BoxStream;
 use tempfile::NamedTempFile;
 
@@ -17,12 +19,25 @@ use super::object_store::{
     CopyOptions, Error, GetOptions, GetResult, ListResult, MultipartUpload, ObjectMeta, ObjectStore, PutMode,
     PutMultipartOptions, PutOptions, PutPayload, PutResult, Result, UploadPart,
 };
+use crate::access::{Grants, Purpose};
 
 /// Starts the name of a file that is being written, or that a killed process has left.
 pub const DRAFT_PREFIX: &str = ".pqfold-";
 
-#[derive(Debug, Default)]
-pub struct Synced(LocalFileSystem);
+/// It checks each file against the grants, since a table's folder may hold links, and its log may name any path.
+#[derive(Clone)]
+pub struct Synced(LocalFileSystem, Arc<Grants>);
+
+impl Synced {
+    pub fn new(grants: Arc<Grants>) -> Self {
+        Self(LocalFileSystem::new(), grants)
+    }
+
+    fn granted(&self, location: &Path, purpose: Purpose) -> Result<PathBuf> {
+        let path = self.0.path_to_filesystem(location)?;
+        self.1.location(&path.clone().into(), purpose).map(|_| path).map_err(|error| failed(io::Error::other(error)))
+    }
+}
 
 /// A hidden file that takes its name once it is whole and on disk. Dropping it removes it.
 #[derive(Debug)]
@@ -93,7 +108,7 @@ impl MultipartUpload for Draft {
 #[async_trait]
 impl ObjectStore for Synced {
     async fn put_opts(&self, location: &Path, payload: PutPayload, options: PutOptions) -> Result<PutResult> {
-        let mut draft = Draft::new(self.0.path_to_filesystem(location)?).map_err(failed)?;
+        let mut draft = Draft::new(self.granted(location, Purpose::Write)?).map_err(failed)?;
         draft.append(&payload).map_err(failed)?;
         draft.publish(options.mode == PutMode::Overwrite).map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => Error::AlreadyExists { path: location.to_string(), source: error.into() },
@@ -102,19 +117,23 @@ impl ObjectStore for Synced {
     }
 
     async fn put_multipart_opts(&self, location: &Path, _: PutMultipartOptions) -> Result<Box<dyn MultipartUpload>> {
-        Ok(Box::new(Draft::new(self.0.path_to_filesystem(location)?).map_err(failed)?))
+        Ok(Box::new(Draft::new(self.granted(location, Purpose::Write)?).map_err(failed)?))
     }
 
     async fn get_opts(&self, location: &Path, options: GetOptions) -> Result<GetResult> {
+        self.granted(location, Purpose::Read)?;
         self.0.get_opts(location, options).await
     }
 
     async fn get_ranges(&self, location: &Path, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+        self.granted(location, Purpose::Read)?;
         self.0.get_ranges(location, ranges).await
     }
 
     fn delete_stream(&self, locations: BoxStream<'static, Result<Path>>) -> BoxStream<'static, Result<Path>> {
-        self.0.delete_stream(locations)
+        let store = self.clone();
+        let granted = move |location: Result<Path>| location.and_then(|it| store.granted(&it, Purpose::Write).map(|_| it));
+        self.0.delete_stream(locations.map(granted).boxed())
     }
 
     fn list(&self, prefix: Option<&Path>) -> BoxStream<'static, Result<ObjectMeta>> {
@@ -130,12 +149,19 @@ impl ObjectStore for Synced {
     }
 
     async fn copy_opts(&self, from: &Path, to: &Path, options: CopyOptions) -> Result<()> {
+        self.granted(from, Purpose::Read).and(self.granted(to, Purpose::Write))?;
         self.0.copy_opts(from, to, options).await
     }
 }
 
 impl fmt::Display for Synced {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        fmt::Display::fmt(&self.0, f)
+    }
+}
+
+impl fmt::Debug for Synced {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }

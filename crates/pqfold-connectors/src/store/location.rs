@@ -81,7 +81,7 @@ impl Location {
         }
     }
 
-    pub(super) fn resolved(&self, accounts: &Accounts) -> Result<Self> {
+    pub(crate) fn resolved(&self, accounts: &Accounts) -> Result<Self> {
         match self {
             Self::Local(path) => real_path(path).map(Self::Local).map_err(|error| self.failure(error)),
             Self::Remote(remote) => Ok(Self::Remote(accounts.with_account(remote))),

@@ -16,6 +16,7 @@ pub(crate) use local::DRAFT_PREFIX;
 pub use location::{Location, Remote};
 
 use crate::Host;
+use crate::access::Purpose;
 
 /// A [`Location`] that is ready for use.
 #[derive(Clone)]
@@ -34,9 +35,9 @@ impl Host {
 
     /// Makes no request yet. A URL needs a `[storage]` entry in the config.
     pub fn store(&self, location: &Location) -> Result<Store> {
-        match self.resolved(location)? {
+        match self.resolved(&self.grants.location(location, Purpose::Read)?)? {
             Location::Local(path) => Ok(Store {
-                objects: Arc::new(local::Synced::default()),
+                objects: Arc::new(local::Synced::new(self.grants.clone())),
                 path: Path::from_absolute_path(path).map_err(|error| location.failure(error))?,
             }),
             Location::Remote(remote) => Ok(Store {

@@ -35,6 +35,11 @@ pub struct Response {
 }
 
 pub fn send(cx: &Context, host: &Host, traffic: &Traffic, request: &Request) -> Result<Response> {
+    host.grants.url(&request.url)?;
+    // One address can serve many sites, of which this header would choose another.
+    if host.grants.confines() && request.headers.contains_key(header::HOST) {
+        return Err(Error::denied("The script may not set the header Host."));
+    }
     let site = host.connections.web.find(&request.url);
     let route = |url: Url| site.iter().fold(url, |url, site| site.route(url));
     let credentials =
@@ -66,6 +71,7 @@ pub fn send(cx: &Context, host: &Host, traffic: &Traffic, request: &Request) -> 
             code @ (300..=303 | 307 | 308) => {
                 let next = header(header::LOCATION).and_then(|location| hop.url.join(&location).ok());
                 let next = next.ok_or_else(|| hop.failure(Some(status), "the redirect names no URL"))?;
+                host.grants.url(&next).map_err(|error| error.with_note(format!("'{}' redirects there", shown(&hop.url))))?;
                 redirects += 1;
                 if redirects > REDIRECTS {
                     return Err(hop.failure(Some(status), &format!("more than {REDIRECTS} redirects")));

@@ -8,9 +8,10 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use pqfold_eval::{Error, Result};
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
-use url::{Position, Url};
+use url::Url;
 
 use super::request::shown;
+use crate::access::beneath;
 use crate::secret::Secret;
 
 #[derive(Default, Deserialize)]
@@ -77,12 +78,6 @@ impl Sites {
         let by_prefix = self.sites.iter().find(|site| beneath(&site.prefix, url).is_some());
         by_prefix.or_else(|| self.sites.iter().find(|site| site.serves(url)))
     }
-}
-
-/// What follows `prefix` in `url`, if that has the same scheme, host and port, and starts with the same names.
-fn beneath<'u>(prefix: &Url, url: &'u Url) -> Option<&'u str> {
-    let rest = url[Position::BeforePath..].strip_prefix(prefix.path().trim_end_matches('/'))?;
-    (prefix.origin() == url.origin() && (rest.is_empty() || rest.starts_with(['/', '?', '#']))).then_some(rest)
 }
 
 fn plain_url(text: &str) -> Result<Url> {

@@ -13,6 +13,7 @@ use pqfold_connectors::{Connections, store, web};
 use pqfold_eval::{Error, Result};
 use serde::Deserialize;
 
+use crate::Options;
 use crate::documents::{Export, read_text};
 use destination::Destination;
 use sql::Sql;
@@ -54,10 +55,12 @@ struct File {
 }
 
 impl Config {
-    /// Reads `given`, or else the nearest `pqfold.toml` from the export upwards. With none, nothing is mapped.
-    pub fn load(given: Option<&Path>, export: &Export) -> Result<Self> {
-        match given.map(Path::to_owned).or_else(|| Self::nearest(&export.folder)) {
+    /// Reads the config that [`Options::config`] means. With none, nothing is mapped.
+    pub fn load(options: &Options, export: &Export) -> Result<Self> {
+        let searches = options.access.is_all();
+        match options.config.clone().or_else(|| searches.then(|| Self::nearest(&export.folder))?) {
             Some(path) => parse(&path)?.resolve(&path, export),
+            None if !searches => Self::empty(Path::new("a file that Options::config names"), export),
             None => Self::empty(&export.home().join(FILE_NAME), export),
         }
     }

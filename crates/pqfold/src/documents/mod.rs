@@ -22,7 +22,7 @@ pub use find::{Found, find_all, find_projects};
 pub type Document = (Text, Arc<Script>);
 
 /// Queries that see each other, and what their container says about them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Export {
     pub documents: Vec<Document>,
     /// Where relative paths and the search for a config start.

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use pqfold_connectors::Host;
+use pqfold_connectors::access::Purpose;
 use pqfold_connectors::fabric::{ItemKey, ItemKind, Mapped, Workspace, navigation, row, workspaces};
 use pqfold_eval::{Context, Error, Record, Result, Value, m_fn, record};
 
@@ -27,7 +29,12 @@ fn power_platform(cx: &Context, options: Option<&Record>) -> Result<Value> {
 fn power_bi(cx: &Context, _options: Option<&Record>) -> Result<Value> {
     let listed = Mapped::listing(&Surroundings::of(cx)?.config.connections.fabric.dataflows);
     workspaces(cx, ItemKind::Dataflow, listed, |cx, key| {
-        let dataflow = open(cx, &path_of(cx, key)?)?;
+        let (name, path) = find(cx, key)?;
+        let grants = &Host::of(cx)?.grants;
+        if name.is_none_or(|name| grants.connection(&name, Purpose::Read).is_err()) {
+            grants.tree(&path)?;
+        }
+        let dataflow = open(cx, &path)?;
         let helpers = dataflow.helpers();
         let queries = dataflow.program.queries.iter().filter(|query| !helpers.contains(query.name.as_str()));
         let queries: Vec<_> = queries.map(|query| (query.name.clone(), query.lazy())).collect();
@@ -42,14 +49,16 @@ fn power_bi(cx: &Context, _options: Option<&Record>) -> Result<Value> {
     })
 }
 
-fn path_of(cx: &Context, key: &ItemKey) -> Result<PathBuf> {
+/// The name of a dataflow in the config, if it has one, and its export.
+fn find(cx: &Context, key: &ItemKey) -> Result<(Option<String>, PathBuf)> {
     let (connections, workspace) = (&Surroundings::of(cx)?.config.connections, Workspace::of(cx)?);
     let (kind, mapped) = (ItemKind::Dataflow, &connections.fabric.dataflows);
     if let (None, Some(item)) = (kind.mapped(key, mapped, &workspace), kind.exported(key, &workspace)) {
-        return Ok(item.folder.clone());
+        return Ok((None, item.folder.clone()));
     }
     let Mapped { name, target, .. } = kind.require(key, mapped, &workspace, &connections.file)?;
-    target.clone().or_else(|| Some(workspace.named(kind.title(), name)?.folder.clone())).ok_or_else(|| {
+    let path = target.clone().or_else(|| Some(workspace.named(kind.title(), name)?.folder.clone()));
+    path.map(|path| (Some(name.clone()), path)).ok_or_else(|| {
         Error::config(format!("There is no {name}.Dataflow in this folder tree."))
             .with_hint(format!("in {}, give [dataflow.{name}] the `path` of its export", connections.file))
     })
@@ -76,12 +85,13 @@ fn open(cx: &Context, path: &Path) -> Result<Arc<Session>> {
     let readers = [own.readers.as_slice(), std::slice::from_ref(&real)].concat();
     settings.services.push(Arc::new(Surroundings::new(
         own.config.clone(),
+        own.grants.clone(),
         &parsed.export,
         own.culture_is_given,
         readers,
     )));
-    let host = cx.service().ok_or_else(|| Error::config("This evaluation has no access to other dataflows."))?;
-    let session = Arc::new(Session::link(Arc::new(parsed), (settings, host), Record::default()).map_err(Error::fatal)?);
+    let host = Host::of(cx)?;
+    let session = Arc::new(Session::link(Arc::new(parsed), (settings, host), |_| Ok(Record::default())).map_err(Error::fatal)?);
     opened.push((real, session.clone()));
     Ok(session)
 }

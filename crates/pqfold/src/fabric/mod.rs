@@ -10,12 +10,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use pqfold_connectors::access::Grants;
 use pqfold_connectors::excel;
 use pqfold_eval::{Binary, Context, Error, Result, Table, m_fn};
 
 use crate::Session;
 use crate::config::Config;
 use crate::documents::{Export, unreadable};
+use crate::session::Life;
 pub use attributes::named_queries;
 pub use preview::skip_preview_steps;
 pub use variables::split_identifier;
@@ -23,6 +25,7 @@ pub use variables::split_identifier;
 /// What a run's library functions know of the project that calls them.
 pub struct Surroundings {
     pub config: Arc<Config>,
+    pub grants: Arc<Grants>,
     pub workbook: Option<PathBuf>,
     /// Its tables and names, once a script has asked. They hold the context, so the session takes them out at its end.
     pub workbook_items: Mutex<Option<Table>>,
@@ -35,9 +38,9 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
-    pub fn new(config: Arc<Config>, export: &Export, culture_is_given: bool, readers: Vec<PathBuf>) -> Self {
+    pub fn new(config: Arc<Config>, grants: Arc<Grants>, export: &Export, culture_is_given: bool, readers: Vec<PathBuf>) -> Self {
         let (workbook, (workbook_items, opened)) = (export.workbook.clone(), Default::default());
-        Self { config, workbook, workbook_items, culture_is_given, readers, opened }
+        Self { config, grants, workbook, workbook_items, culture_is_given, readers, opened }
     }
 
     pub fn of(cx: &Context) -> Result<Arc<Self>> {
@@ -64,9 +67,9 @@ fn current_workbook(cx: &Context) -> Result<Table> {
     Ok(items.insert(excel::current_workbook(cx, &Binary::new(bytes))?).clone())
 }
 
-impl Drop for Session {
+impl Drop for Life {
     fn drop(&mut self) {
-        if let Ok(surroundings) = Surroundings::of(self.context()) {
+        if let Ok(surroundings) = Surroundings::of(self.0.context()) {
             surroundings.workbook_items.lock().take();
         }
     }

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use pqfold_connectors::fabric::Workspace;
-use pqfold_eval::{Binary, Context, DateTime, Error, Result, Value, m_fn, native, suggest};
+use pqfold_eval::{Binary, Context, DateTime, Error, Result, Value, m_fn, suggest};
 use serde_json::Value as Json;
 
 use super::Surroundings;
 use crate::documents::{entries, parse_json, read_text};
+use crate::inputs::from_json;
 
 /// The value of a variable, named as `$(/**/Library/Name)`, from the `Library.VariableLibrary` folder in the same
 /// tree or from `[variables.Library]` in `pqfold.toml`.
@@ -37,9 +38,10 @@ fn find(cx: &Context, identifier: &str) -> Result<Result<Value>> {
     let Some((library, name)) = split_identifier(identifier) else {
         return Ok(Err(undefined.with_hint("a variable is named as $(/**/Library/Name)")));
     };
-    let (config, workspace) = (&Surroundings::of(cx)?.config, Workspace::of(cx)?);
-    let variables =
-        workspace.named("VariableLibrary", library).map(|item| read(&item.folder, config.value_set.as_deref()));
+    let (Surroundings { config, grants, .. }, workspace) = (&*Surroundings::of(cx)?, Workspace::of(cx)?);
+    let variables = workspace
+        .named("VariableLibrary", library)
+        .map(|item| grants.tree(&item.folder).and_then(|()| read(&item.folder, config.value_set.as_deref())));
     let variables = variables.transpose()?.unwrap_or_default();
     let declared = variables.iter().find(|variable| is_called(variable, name));
     let given =
@@ -61,7 +63,7 @@ fn find(cx: &Context, identifier: &str) -> Result<Result<Value>> {
             ))));
         }
     };
-    let converted = if is_datetime { datetime(&json) } else { from_json(cx, &json) };
+    let converted = if is_datetime { datetime(&json) } else { from_json(cx, Binary::new(json.to_string())) };
     converted.map(Ok).map_err(|error| error.with_note(format!("in the variable '{identifier}'")).fatal())
 }
 
@@ -103,9 +105,4 @@ fn datetime(json: &Json) -> Result<Value> {
         Error::data_format(format!("{json} is not a date and time.")).with_hint("write it as 2026-06-10T12:20:00Z")
     })?;
     Ok(DateTime::from_naive(naive)?.into())
-}
-
-fn from_json(cx: &Context, json: &Json) -> Result<Value> {
-    let parse = native::find(cx, "Json.Document").unwrap_or_default();
-    parse.as_function()?.apply(Binary::new(json.to_string()).into())
 }

@@ -2,6 +2,7 @@
 
 pub mod address;
 mod lexical;
+mod steps;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -15,6 +16,7 @@ use crate::documents::Export;
 use crate::fabric::skip_preview_steps;
 use lexical::{Identity, Meaning};
 pub use lexical::{Lexical, Spot};
+pub use steps::no_query;
 
 /// An export with its syntax trees, which all its sessions share.
 pub struct Parsed {

@@ -55,7 +55,7 @@ impl Session {
                 Value::Table(table) if format != Format::Table => without_navigation(table).into(),
                 _ => value.clone(),
             };
-            let table = || as_table(self.context(), value.plain());
+            let table = || rows_of(self.context(), value.plain());
             let mut write = |format: FileFormat| {
                 table().and_then(|table| format.write(table.schema(), table.batches()?, out)).map(drop)
             };
@@ -88,7 +88,7 @@ impl Session {
 }
 
 /// A record is one row, and a list or a scalar is one column.
-fn as_table(cx: &Context, value: &Value) -> Result<Table> {
+fn rows_of(cx: &Context, value: &Value) -> Result<Table> {
     let column = || Schema::new(vec![Field::untyped("Value")]);
     Ok(match value.clone() {
         Value::Table(table) => table,
@@ -102,4 +102,9 @@ fn as_table(cx: &Context, value: &Value) -> Result<Table> {
         }
         scalar => Table::from_rows(cx, column()?, vec![vec![scalar.into()]]),
     })
+}
+
+/// The table that leaves the session for a value, without the columns that lead to related tables.
+pub(crate) fn as_table(cx: &Context, value: &Value) -> Result<Table> {
+    rows_of(cx, value.plain()).map(|table| without_navigation(&table))
 }

@@ -1,5 +1,6 @@
 //! Works out which queries are written, where, and after which others.
 
+use pqfold_connectors::access::Purpose;
 use pqfold_connectors::store::Location;
 use pqfold_eval::{Error, Result, suggest};
 
@@ -98,12 +99,14 @@ impl Project {
     }
 }
 
+/// Fails for a target that may not be written.
 fn identity(session: &Session, target: &Target) -> Result<Identity> {
     match target {
         Target::Delta(location) | Target::File { location, .. } => {
-            session.host.resolved(location).map(Identity::Stored)
+            session.host.resolved(&session.host.grants.location(location, Purpose::Write)?).map(Identity::Stored)
         }
         Target::Sql { database, connection, schema, table } => {
+            session.host.grants.connection(database, Purpose::Write)?;
             let schema = schema.as_deref().filter(|schema| !["dbo", "public"].contains(schema)).unwrap_or_default();
             Ok(Identity::Sql(format!("{} {schema} {table}", connection.address(database)).to_lowercase()))
         }

@@ -9,7 +9,7 @@ mod prepare;
 mod schedule;
 mod upkeep;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pqfold_connectors::Sent;
 pub use pqfold_connectors::delta::Compacted;
@@ -79,10 +79,11 @@ impl Project {
 
     /// As [`Project::refresh`], with progress and a way to stop.
     pub fn refresh_with(&self, refresh: &Refresh, monitor: &dyn Monitor) -> Result<Vec<Refreshed>> {
-        let session = self.start()?;
+        let project = Self { started: Some(Instant::now()), ..self.clone() };
+        let session = project.start()?;
         let jobs = self.jobs(&session, refresh.query.as_deref())?;
         monitor.planned(jobs.len());
-        Ok(schedule::Run::new(self, &jobs, refresh, monitor).write_all(session))
+        Ok(schedule::Run::new(&project, &jobs, refresh, monitor).write_all(session))
     }
 
     /// The destinations in the config that name no query here. A config can serve several projects, so they are

@@ -1,7 +1,6 @@
 //! Runs the jobs: several at a time, each after those that it depends on, and again if another writer came first.
 
 use std::cell::OnceCell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -17,6 +16,7 @@ use super::jobs::Job;
 use super::order::Order;
 use super::prepare::Prepared;
 use super::{Monitor, Refresh, Refreshed};
+use crate::session::guarded;
 use crate::{Project, Session};
 
 /// Each attempt that is overtaken means that another writer succeeded.
@@ -117,16 +117,17 @@ impl<'a> Run<'a> {
         results.into_iter().filter_map(OnceLock::into_inner).collect()
     }
 
-    fn progress(&self, job: usize, rows: usize) -> Result<()> {
+    fn progress(&self, job: usize, attempt: &Attempt, rows: usize) -> Result<()> {
+        attempt.session.check()?;
         self.monitor.progress(&self.jobs[job].query, rows);
         match self.monitor.is_stopped() {
-            true => Err(Error::new("Pqfold.Stopped", "The refresh was stopped before this query was written.").fatal()),
+            true => Err(Error::cancelled("The refresh was stopped before this query was written.")),
             false => Ok(()),
         }
     }
 
     fn evaluate(&self, job: usize, attempt: &Attempt) -> Evaluated {
-        self.progress(job, 0)?;
+        self.progress(job, attempt, 0)?;
         attempt.sink(job)?;
         (!self.is_already_run(job, attempt)?).then(|| attempt.prepare(&self.jobs[job].query)).transpose()
     }
@@ -220,7 +221,7 @@ impl<'a> Run<'a> {
     ) -> Result<Option<Written>> {
         let (query, destination, sink) = (&self.jobs[job].query, self.jobs[job].destination()?, attempt.sink(job)?);
         let Refresh { force, run_id, .. } = self.refresh;
-        self.progress(job, 0)?;
+        self.progress(job, attempt, 0)?;
         let (rows, change, marks) = match (&destination.incremental, destination.mode) {
             (Some(incremental), _) => match incremental.changed(query, &prepared.rows, destination, sink, *force)? {
                 Some(changed) => (changed.rows, changed.change, changed.marks),
@@ -247,7 +248,7 @@ impl<'a> Run<'a> {
             reads_destination,
             values: scalars.into_iter().map(|(name, value)| Ok((name, value.to_m()?))).collect::<Result<_>>()?,
             marks,
-            progress: &|rows| self.progress(job, rows),
+            progress: &|rows| self.progress(job, attempt, rows),
         })
     }
 
@@ -279,12 +280,6 @@ impl<'a> Run<'a> {
 pub fn overtaken() -> Error {
     Error::data_source(format!("Other writers changed the destination during each of {ATTEMPTS} attempts."))
         .with_hint("nothing was written; run again when they are done")
-}
-
-/// A panic must not leave other threads waiting for this one's result.
-fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(Error::new("Pqfold.Bug", "pqfold failed on a fault of its own.").fatal()))
 }
 
 impl Session {

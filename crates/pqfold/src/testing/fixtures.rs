@@ -3,14 +3,14 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use pqfold_eval::{Context, Error, Function, Lazy, LazyOp, Record, Result, Text, Value, signature, suggest};
+use pqfold_eval::{Context, Error, Function, Lazy, LazyOp, Record, Result, Text, Value, signature};
 use pqfold_grammar::syntax::{Document, Expr, Name, Tree};
 
 use super::pinned::{Rehearsal, SqlDialect};
 use super::setting::{Setting, text};
 use crate::config::Config;
 use crate::outline::Parsed;
-use crate::{Project, Session, StepReport, documents};
+use crate::{Inputs, Project, Session, StepReport};
 
 /// Names that no script can clash with by chance.
 const SECTION: &str = "pqfold test";
@@ -30,7 +30,6 @@ struct TableFixture {
 pub struct Stage<'s> {
     setting: &'s Setting<'s>,
     session: Session,
-    project: Project,
     tables: Arc<Vec<TableFixture>>,
     rehearsal: Option<Arc<Rehearsal>>,
     /// It must outlive the values that it gave.
@@ -73,7 +72,7 @@ impl<'s> Setting<'s> {
     pub fn start(&'s self, dialect: Option<SqlDialect>) -> Result<Stage<'s>> {
         let mut export = self.export()?;
         export.documents.push(self.document.clone());
-        let config = Config::load(self.options.config.as_deref(), &export)?;
+        let config = Config::load(&self.options, &export)?;
         let mut project = Project::new(export, config, self.options.clone())?;
         let first = project.parsed.definitions().len() - self.members.len();
         let mut tables = Vec::new();
@@ -88,8 +87,7 @@ impl<'s> Setting<'s> {
             self.rewrite(parsed, !tables.is_empty())?;
         }
         let (tables, rehearsal) = (Arc::new(tables), dialect.map(Rehearsal::new));
-        let session = project
-            .start_with(Record::from_fields([(SWAP.into(), swap(tables.clone(), rehearsal.clone()).into())])?)?;
+        let session = project.with(Inputs::new().value(SWAP, swap(tables.clone(), rehearsal.clone()))).start()?;
         let (own, tests) = session.program.queries.split_at(first);
         tables.iter().for_each(|table| _ = table.rows.set(session.program.queries[table.query].lazy()));
         for (fixture, (_, attributes)) in tests.iter().zip(&self.members) {
@@ -97,7 +95,7 @@ impl<'s> Setting<'s> {
                 .filter(|query| query.name == fixture.name && attributes.is_empty())
                 .for_each(|query| query.replace(fixture.lazy()));
         }
-        Ok(Stage { setting: self, session, project, tables, rehearsal, parameter: OnceLock::new(), notes_reads: false })
+        Ok(Stage { setting: self, session, tables, rehearsal, parameter: OnceLock::new(), notes_reads: false })
     }
 
     fn rewrite(&self, parsed: &mut Parsed, has_tables: bool) -> Result<()> {
@@ -120,26 +118,8 @@ impl<'s> Setting<'s> {
 }
 
 fn swap_step(parsed: &mut Parsed, query: &str, step: &str, member: &str) -> Result<()> {
-    let missing = |what: &str, name: &str, present: Vec<&str>| {
-        Error::config(format!("The fixture '{member}' stands for the {what} '{name}', and there is none."))
-            .with_hint(suggest::among(name, "names", present.into_iter()))
-    };
-    let names = |(tree, (file, _)): (&'_ Tree, &'_ documents::Document)| match &tree.document {
-        Document::Expression(_) => vec![file.to_string()],
-        Document::Section(section) => section.members.iter().map(|member| member.binding.name.text.clone()).collect(),
-    };
-    let names: Vec<String> = parsed.trees.iter().zip(&parsed.export.documents).flat_map(names).collect();
-    let at = names
-        .iter()
-        .position(|name| name == query)
-        .ok_or_else(|| missing("query", query, names.iter().map(String::as_str).collect()))?;
-    let (document, root) = parsed.definitions()[at];
+    let (document, _, value) = parsed.step(query, step).map_err(|error| error.with_note(format!("in the fixture '{member}'")))?;
     let tree = &mut parsed.trees[document];
-    let steps = if let Expr::Let { bindings, .. } = &tree[root].expr { &bindings[..] } else { &[] };
-    let found = steps.iter().find(|binding| binding.name.text == step);
-    let value = found
-        .ok_or_else(|| missing("step", step, steps.iter().map(|binding| binding.name.text.as_str()).collect()))?
-        .value;
     let [section, member] = [SECTION, member].map(|text| Name { text: text.into(), span: tree[value].span });
     tree[value].expr = Expr::SectionAccess { section, member };
     Ok(())
@@ -183,7 +163,7 @@ impl Stage<'_> {
                 .parameter_query
                 .clone()
                 .map_or_else(|| self.setting.test.nearest_parameter_query(), Ok)?;
-            let session = Project::open(file, self.project.options.clone())?.start()?;
+            let session = Project::open(file, self.setting.options.clone())?.start()?;
             if self.notes_reads {
                 session.context().note_reads();
             }

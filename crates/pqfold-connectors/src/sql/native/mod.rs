@@ -13,6 +13,7 @@ use pqfold_eval::{Context, Error, Result, Table, Text, Value};
 use pqfold_sql::{SqlColumn, SqlSource};
 
 use super::driver::Driver;
+use crate::Host;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
@@ -22,6 +23,9 @@ pub enum Syntax {
 }
 
 pub fn query(cx: &Context, driver: Arc<dyn Driver>, sql: &str, parameters: &Value, folds: bool) -> Result<Table> {
+    if driver.syntax() != Syntax::Sqlite {
+        Host::of(cx)?.grants.native_query(driver.name())?;
+    }
     let statement = parameters::bind(sql, parameters, driver.syntax(), driver.dialect())?;
     let (columns, started) = driver.native_columns(&statement, folds)?;
     if columns.is_empty() {
