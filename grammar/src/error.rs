@@ -16,11 +16,16 @@ pub struct SyntaxError {
     pub hint: Option<String>,
     /// What Power Query says instead of `message`, where that is known.
     pub power_query_message: Option<String>,
+    pub(crate) is_at_end: bool,
 }
 
 impl SyntaxError {
     pub(crate) fn new(message: impl Into<String>, span: Span) -> Self {
-        Self { message: message.into(), span, hint: None, power_query_message: None }
+        Self { message: message.into(), span, hint: None, power_query_message: None, is_at_end: false }
+    }
+
+    pub(crate) fn at_end(self, is_at_end: bool) -> Self {
+        Self { is_at_end, ..self }
     }
 
     pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
@@ -50,6 +55,7 @@ pub(crate) fn explain(error: ParseError<usize, Token, SyntaxError>, text: &str, 
         .map_or_else(|| format!("write {wanted} here, or look for an unclosed bracket before it"), String::from);
     SyntaxError::new(format!("Expected {wanted}, but found {found}."), span)
         .hint(hint)
+        .at_end(after.is_empty())
         .in_power_query(format!("Token {} expected.", expected_token(&expects)))
 }
 

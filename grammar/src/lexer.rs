@@ -72,8 +72,11 @@ fn mark_function(tokens: &mut [Spanned], parentheses: Option<(usize, usize)>) {
 
 fn describe(fault: Fault, text: &str, span: Span) -> SyntaxError {
     match fault {
-        Fault::OpenComment => SyntaxError::new("This comment is never closed.", span).hint("end it with */"),
+        Fault::OpenComment => {
+            SyntaxError::new("This comment is never closed.", span).at_end(true).hint("end it with */")
+        }
         Fault::OpenText => SyntaxError::new("This text is never closed.", span)
+            .at_end(true)
             .hint("end it with \", and write a quote inside text as \"\"")
             .in_power_query("Invalid literal."),
         Fault::Character => {

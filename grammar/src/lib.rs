@@ -17,6 +17,11 @@ lalrpop_util::lalrpop_mod!(
 pub use error::SyntaxError;
 pub use lexer::{MAX_BRACKETS, is_field_name, is_identifier};
 
+/// Whether `text` fails to parse only because it stops too soon, so that a console should ask for another line.
+pub fn is_unfinished(text: &str) -> bool {
+    parse(text).is_err_and(|error| error.is_at_end)
+}
+
 /// Parses an expression document or a section document.
 pub fn parse(text: &str) -> Result<syntax::Tree, SyntaxError> {
     let tokens = lexer::tokenize(text)?;

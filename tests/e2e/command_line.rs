@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::support::{Folder, Ran};
+use crate::support::{Folder, Ran, repository};
 
 const ROWS: &str = r#"#table({"text", "n", "at"}, {{"=1+1, ""é""", 9007199254740993, #datetime(2026, 1, 2, 3, 4, 5)}, {null, 0.5, null}})"#;
 
@@ -141,4 +141,52 @@ fn standard_input_is_read_and_a_closed_pipe_is_quiet() {
     child.stdin.take().unwrap().write_all(b"{1..1000000000000}").unwrap();
     let ran = Ran::from(child.wait_with_output().unwrap());
     assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""));
+}
+
+#[test]
+fn any_step_can_be_shown() {
+    let job = Folder::example("watermark");
+    job.refresh();
+    let rows = |options: &[&str]| job.pqfold(&[&["run", ".", "--format", "json"], options].concat());
+    assert_eq!(rows(&[]).json(), json!([]));
+    assert_eq!(rows(&["--step", "dbo_Orders"]).json().as_array().unwrap().len(), 5);
+    assert_eq!(rows(&["--step", "Filtered latest"]).json(), json!([{"OrderDate": "2026-01-08T11:20:45.003"}]));
+    assert_eq!(rows(&["--step", "Source", "--query", "LastOrderDate"]).json()[0]["OrderID"], 1);
+    rows(&["--step", "Filtered Rows"]).fails_with(&["no step 'Filtered Rows'", "did you mean 'Filtered rows'?"]);
+}
+
+#[test]
+fn the_example_is_the_watermark_job_and_replaces_nothing() {
+    let folder = Folder::new();
+    folder.pqfold(&["init", "--example", "job"]).success();
+    for (file, _) in folder.listing("job").into_iter().filter(|(file, _)| file.is_file()) {
+        let original =
+            repository().join("queries/watermark").join(file.strip_prefix(folder.path().join("job")).unwrap());
+        assert_eq!(
+            std::fs::read(&file).unwrap(),
+            std::fs::read(original).unwrap(),
+            "copy {file:?} to crates/pqfold-cli/example"
+        );
+    }
+    assert!(folder.pqfold(&["refresh", "job"]).success().contains("appended 5 rows"));
+    assert!(folder.pqfold(&["test", "job"]).success().contains("1 passed"));
+    folder.write("job/Orders.pq", "mine").pqfold(&["init", "--example", "job"]).fails_with(&["already exists"]);
+    assert_eq!(folder.read("job/Orders.pq"), "mine");
+}
+
+#[test]
+fn each_command_has_examples_and_is_completed() {
+    let folder = Folder::new();
+    let (help, script) = (folder.pqfold(&["--help"]).success(), folder.pqfold(&["completions", "bash"]).success());
+    let listed =
+        help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
+    let commands: Vec<&str> = listed.filter(|command| *command != "help").collect();
+    assert!(commands.len() >= 12, "{help}");
+    for command in commands {
+        assert!(
+            folder.pqfold(&[command, "--help"]).success().contains(&format!("Examples:\n  pqfold {command}")),
+            "{command}"
+        );
+        assert!(script.contains(&format!("pqfold,{command})")), "{command}");
+    }
 }

@@ -10,6 +10,7 @@ use pqfold::{Access, Options, Project};
 /// Runs Power Query M: folds what it can into SQL, evaluates the rest locally, and writes tables and files.
 #[derive(Parser)]
 #[command(name = "pqfold", version)]
+#[command(after_help = examples!("init --example orders", "explain orders", "refresh orders", "run -e 'List.Sum({1..100})'"))]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -20,9 +21,6 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Evaluate a query and print it. Never writes a destination
-    #[command(
-        after_help = "Examples:\n  pqfold run -e 'List.Sum({1..100})'\n  pqfold run queries/watermark --query Orders -o orders.parquet"
-    )]
     Run(Run),
     /// Show where each step runs, why it did not fold, and the SQL with its values
     Explain(crate::explain::Explain),
@@ -35,12 +33,22 @@ pub enum Command {
     /// Show the queries, their sources and what they depend on, without connecting
     List(crate::list::List),
     /// Write a pqfold.toml that lists every source and destination. Never replaces one
-    Init(crate::list::Init),
+    Init(crate::init::Init),
+    /// Type M and see its values, with history and completion
+    Repl(crate::repl::Repl),
     /// Show the reference for a function or a namespace, or all of it as Markdown
+    #[command(after_help = examples!("doc Table.Group", "doc Text"))]
     Doc {
         /// Such as Table.Group, or Text
         name: Option<String>,
     },
+    /// Print a script that completes commands and options in a shell
+    #[command(after_help = examples!(
+        "completions bash > ~/.local/share/bash-completion/completions/pqfold",
+        "completions fish > ~/.config/fish/completions/pqfold.fish",
+        "completions powershell >> $PROFILE",
+    ))]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -58,9 +66,17 @@ pub struct Input {
 }
 
 #[derive(Args)]
+#[command(after_help = examples!(
+    "run -e 'List.Sum({1..100})'",
+    "run orders --query Orders -o orders.parquet",
+    "run orders --step dbo_Orders",
+))]
 pub struct Run {
     #[command(flatten)]
     pub input: Input,
+    /// Show the value of this step, in place of its query's result
+    #[arg(long, value_name = "NAME")]
+    pub step: Option<String>,
     /// Only `table` is ever shortened [default: table]
     #[arg(long)]
     pub format: Option<ValueFormat>,
@@ -70,6 +86,7 @@ pub struct Run {
 }
 
 #[derive(Args)]
+#[command(after_help = examples!("check orders", "check Sales.xlsx Report.pbip --format json"))]
 pub struct Check {
     /// Files and exports, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
@@ -125,7 +142,18 @@ pub struct Shared {
 impl From<Shared> for Options {
     fn from(shared: Shared) -> Self {
         let Shared { config, parameters, culture, timezone, now, memory_limit, time_limit, no_fold } = shared;
-        Self { config, parameters, culture, timezone, now, memory_limit, no_fold, time_limit, access: Access::all(), ..Self::default() }
+        Self {
+            config,
+            parameters,
+            culture,
+            timezone,
+            now,
+            memory_limit,
+            no_fold,
+            time_limit,
+            access: Access::all(),
+            ..Self::default()
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use crate::report::{
 };
 
 #[derive(clap::Args)]
+#[command(after_help = examples!("explain orders", "explain orders --query Orders --require-fold"))]
 pub struct Explain {
     #[command(flatten)]
     pub input: Input,
@@ -42,6 +43,10 @@ pub fn explain(arguments: Explain, options: Options, out: &mut dyn Write) -> Res
     let steps = explained.iter().flat_map(|query| &query.explanation.steps);
     let unfolded = steps.filter(|step| arguments.require_fold && step.is_unfolded_filter);
     if unfolded.map(StepReport::not_folded).inspect(show).count() > 0 { Err(Failure::Reported) } else { Ok(()) }
+}
+
+pub fn write_query(session: &Session, query: &str, out: &mut dyn Write) -> Result<(), Failure> {
+    Explained::new(session, query)?.write(out)
 }
 
 /// The step's name in the script, and the function that it calls.

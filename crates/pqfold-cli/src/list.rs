@@ -1,4 +1,4 @@
-//! `pqfold list` and `pqfold init`
+//! `pqfold list`
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -7,30 +7,15 @@ use pqfold::{Listed, Options, Reference};
 use serde_json::json;
 
 use crate::arguments::ReportFormat;
-use crate::report::{Failure, warn, write_json};
+use crate::report::{Failure, write_json};
 
 #[derive(clap::Args)]
+#[command(after_help = examples!("list Sales.xlsx", "list workspace --format json"))]
 pub struct List {
     /// A file or an export, or a folder to search for them
     pub path: PathBuf,
     #[arg(long, default_value = "text")]
     pub format: ReportFormat,
-}
-
-#[derive(clap::Args)]
-pub struct Init {
-    /// A file or an export, or a folder to search for them
-    pub path: PathBuf,
-}
-
-pub fn init(arguments: Init, options: Options, out: &mut dyn Write) -> Result<(), Failure> {
-    let skeleton = pqfold::skeleton(&arguments.path, &options)?;
-    if skeleton.file.exists() {
-        out.write_all(skeleton.text.as_bytes())?;
-    }
-    skeleton.write()?;
-    warn("Edit it to point at your own servers and folders.");
-    Ok(writeln!(out, "wrote {}", skeleton.file.display())?)
 }
 
 pub fn list(arguments: List, options: Options, out: &mut dyn Write) -> Result<(), Failure> {

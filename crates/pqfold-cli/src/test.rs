@@ -10,7 +10,10 @@ use pqfold::testing::{self, TestFault, Tested};
 use crate::report::{Failure, plain};
 
 #[derive(clap::Args)]
-#[command(after_help = "A test is x.query.pq, with its expected result in x.query.pqout. See docs/testing.md.")]
+#[command(after_help = concat!(
+    "A test is x.query.pq, with its expected result in x.query.pqout.\n\n",
+    examples!("test orders", "test orders/tests --update", "test --junit report.xml"),
+))]
 pub struct Test {
     /// Tests, folders to search for them, or PQTest settings files
     #[arg(value_name = "PATH", default_value = ".")]

@@ -58,12 +58,16 @@ impl Cell {
     /// Evaluates the cell for `visit`, and says in any error where it is.
     fn read<T>(&self, visit: impl FnOnce(&Value) -> Result<T, Failure>) -> Result<T, Failure> {
         if self.depth > DEEPEST {
-            return Err(Error::limit(format!("A value that is read into a Rust type nests more than {DEEPEST} deep.")).into());
+            return Err(
+                Error::limit(format!("A value that is read into a Rust type nests more than {DEEPEST} deep.")).into()
+            );
         }
         let outcome = self.value.get().map_err(Failure).and_then(|value| visit(value.plain()));
         outcome.map_err(|Failure(error)| match &self.position {
             Some(Position::Field(name)) if !error.is_fatal() => error.with_note(format!("in field '{name}'")).into(),
-            Some(Position::Item(noun, at)) if !error.is_fatal() => error.with_note(format!("in {noun} {}", at + 1)).into(),
+            Some(Position::Item(noun, at)) if !error.is_fatal() => {
+                error.with_note(format!("in {noun} {}", at + 1)).into()
+            }
             _ => error.into(),
         })
     }
@@ -73,7 +77,8 @@ impl Cell {
     }
 
     fn fields<'de>(&self, record: &Record) -> impl de::MapAccess<'de, Error = Failure> {
-        let field = |(name, cell): (&Text, &Lazy)| (name.to_string(), self.inner(cell.clone(), Position::Field(name.clone())));
+        let field =
+            |(name, cell): (&Text, &Lazy)| (name.to_string(), self.inner(cell.clone(), Position::Field(name.clone())));
         MapDeserializer::new(record.iter().map(field))
     }
 
@@ -83,7 +88,8 @@ impl Cell {
         items: impl Iterator<Item = Result<Lazy>>,
         visitor: V,
     ) -> Result<V::Value, Failure> {
-        let item = |(at, item): (usize, Result<Lazy>)| self.inner(item.unwrap_or_else(Lazy::error), Position::Item(noun, at));
+        let item =
+            |(at, item): (usize, Result<Lazy>)| self.inner(item.unwrap_or_else(Lazy::error), Position::Item(noun, at));
         // serde counts the items that a tuple leaves unread, which may be endless, so it is given them one by one.
         let mut items = items.enumerate().map(item).fuse();
         let value = visitor.visit_seq(&mut SeqDeserializer::new(items.by_ref()))?;
@@ -112,7 +118,9 @@ impl<'de> Deserializer<'de> for Cell {
             Value::Table(table) => {
                 self.items("row", without_navigation(table).records()?.map(|row| row.map(Lazy::from)), visitor)
             }
-            Value::Function(_) | Value::Type(_) => Err(de::Error::custom(format!("it is a {}", value.kind().keyword()))),
+            Value::Function(_) | Value::Type(_) => {
+                Err(de::Error::custom(format!("it is a {}", value.kind().keyword())))
+            }
             moment => visitor.visit_string(scalar_text(moment)?),
         })
     }

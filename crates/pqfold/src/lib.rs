@@ -22,6 +22,7 @@
 
 mod check;
 mod config;
+pub mod console;
 mod deserialize;
 mod documents;
 mod fabric;
@@ -49,9 +50,9 @@ pub use options::Options;
 pub use pqfold_connectors::Sent;
 pub use pqfold_connectors::access::Access;
 pub use pqfold_eval::table::{Description, Explanation, Runs, Statement, StepReport};
-pub use pqfold_eval::{Comparison, Error, ErrorKind, Kind, Place, Result, Route, Table, Value};
 #[doc(no_inline)]
 pub use pqfold_eval::{Binary, Date, DateTime, DateTimeZone, Duration, Function, List, Record, Time};
+pub use pqfold_eval::{Comparison, Error, ErrorKind, Kind, Place, Result, Route, Table, Value};
 pub use project::Project;
 pub use session::Session;
 pub use tables::{Batches, Filter, Scan, Source, SourceError};

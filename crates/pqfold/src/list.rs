@@ -50,8 +50,7 @@ pub struct Reference {
 pub fn list(path: impl AsRef<Path>, options: &Options) -> Result<Vec<Listed>> {
     let (found, mut listed) = (find_projects(path.as_ref())?, Vec::new());
     for one in &found {
-        let project =
-            Project::offline(one, options, found.len() > 1, |export| Config::load(options, export))?;
+        let project = Project::offline(one, options, found.len() > 1, |export| Config::load(options, export))?;
         let session = project.start()?;
         let (outline, helpers, outputs) = (session.outline(), session.helpers(), session.outputs());
         let outputs: std::collections::HashSet<_> = outputs.into_iter().collect();

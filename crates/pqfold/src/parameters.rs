@@ -11,8 +11,10 @@ impl Session {
         }
         // The written values are read in a session of their own, so that nothing here is computed from them.
         let written = Session::new(project)?;
-        let free =
-            Session::link(project.parsed.clone(), project.settings()?, |_| Ok(Record::default()))?.program.findings.clone();
+        let free = Session::link(project.parsed.clone(), project.settings()?, |_| Ok(Record::default()))?
+            .program
+            .findings
+            .clone();
         for (name, text) in &project.options.parameters {
             match self.query(name) {
                 Ok(query) => {

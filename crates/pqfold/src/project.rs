@@ -80,7 +80,19 @@ impl Project {
         let parsed = Arc::new(Parsed::new(export)?);
         let grants = Arc::new(Grants::new(&options.access, config.connections.clone())?);
         let (config, options, inputs) = (Arc::new(config), Arc::new(options), Arc::default());
-        Ok(Self { parsed, config, options, inputs, started: None, workspace, connects: true, grants, folder, culture, zone })
+        Ok(Self {
+            parsed,
+            config,
+            options,
+            inputs,
+            started: None,
+            workspace,
+            connects: true,
+            grants,
+            folder,
+            culture,
+            zone,
+        })
     }
 
     /// The same queries, with these inputs besides those that they have.
@@ -126,7 +138,13 @@ impl Project {
     pub(crate) fn settings(&self) -> Result<(Settings, Arc<Host>)> {
         let host = Arc::new(Host::new(self.grants.clone(), self.folder.clone()));
         let culture_is_given = self.options.culture.is_some() || self.config.culture.is_some();
-        let surroundings = Surroundings::new(self.config.clone(), self.grants.clone(), &self.parsed.export, culture_is_given, Vec::new());
+        let surroundings = Surroundings::new(
+            self.config.clone(),
+            self.grants.clone(),
+            &self.parsed.export,
+            culture_is_given,
+            Vec::new(),
+        );
         let mut settings = Settings {
             culture: self.culture,
             zone: self.zone,

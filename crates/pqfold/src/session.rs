@@ -47,7 +47,11 @@ impl Session {
         Ok(session)
     }
 
-    pub(crate) fn link(parsed: Arc<Parsed>, (settings, host): (Settings, Arc<Host>), given: impl FnOnce(&Context) -> Result<Record>) -> Result<Self> {
+    pub(crate) fn link(
+        parsed: Arc<Parsed>,
+        (settings, host): (Settings, Arc<Host>),
+        given: impl FnOnce(&Context) -> Result<Record>,
+    ) -> Result<Self> {
         let run = Run::new(settings);
         let given = given(run.context())?;
         let documents = parsed.export.documents.iter().zip(&parsed.trees);

@@ -40,7 +40,8 @@ impl Watchdog {
         }
         let started = started.unwrap_or_else(Instant::now);
         let limits = Limits { cancel: cancel.clone(), time: *time, started, ceiling: *ceiling };
-        let runtime = RUNTIME.as_ref().map_err(|error| Error::limit(format!("We couldn't start a thread: {error}.")))?;
+        let runtime =
+            RUNTIME.as_ref().map_err(|error| Error::limit(format!("We couldn't start a thread: {error}.")))?;
         // An allocator may keep what an earlier run freed, and that is no fault of this one.
         let most = ceiling.map(|ceiling| resident().map(|now| now.max(ceiling))).transpose()?;
         let (own, stopped) = (limits.clone(), watch.clone());

@@ -110,7 +110,11 @@ fn a_navigation_column_costs_nothing_unread_and_few_statements_when_read() {
     );
     let sent = |steps: &str| {
         job.write("Load.pq", format!("let b = Sql.Database(\"s\", \"d\"){{[Name = \"b\"]}}[Data] in {steps}"));
-        let project = pqfold::Project::open(job.path().join("Load.pq"), pqfold::Options { access: pqfold::Access::all(), ..Default::default() }).unwrap();
+        let project = pqfold::Project::open(
+            job.path().join("Load.pq"),
+            pqfold::Options { access: pqfold::Access::all(), ..Default::default() },
+        )
+        .unwrap();
         let session = project.start().unwrap();
         let rows = session.value("Load").unwrap().as_table().unwrap().without_navigation().buffer().unwrap();
         (rows.row_count().unwrap(), session.take_sent().len())

@@ -50,7 +50,14 @@ impl Way {
         let members = pipelines.iter().enumerate().map(|(at, pipeline)| format!("shared Q{at} = {};\n", pipeline.text));
         let text = format!("section S; shared T = {T};\n{}", members.collect::<String>());
         let (config, now) = (Some(folder.path().join(self.config)), "2026-06-10T12:20:00Z".parse().ok());
-        let options = Options { config, now, route: self.route, no_fold: self.no_fold, access: pqfold::Access::all(), ..Options::default() };
+        let options = Options {
+            config,
+            now,
+            route: self.route,
+            no_fold: self.no_fold,
+            access: pqfold::Access::all(),
+            ..Options::default()
+        };
         Project::from_text("S", text, options).unwrap().start().unwrap()
     }
 

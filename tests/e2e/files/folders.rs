@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::http::{Server, answer};
 use crate::support::Folder;
+use crate::support::http::{Server, answer};
 
 fn places(listing: &str) -> String {
     format!(r#"List.Transform(Table.ToRecords({listing}), each [Folder Path] & "|" & [Name])"#)

@@ -2,7 +2,6 @@
 
 mod examples;
 mod folders;
-mod http;
 mod parquet;
 mod storage;
 mod text;

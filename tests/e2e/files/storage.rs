@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::http::{Answer, Request, Server, answer};
 use crate::support::Folder;
+use crate::support::http::{Answer, Request, Server, answer};
 
 const BLOBS: [(&str, &str); 3] = [("2026/01/b.csv", "x\n2\n"), ("2026/a b.csv", "x\n1\n"), ("top.csv", "x\n0\n")];
 const MODIFIED: &str = "Sat, 31 Jan 2026 09:30:00 GMT";

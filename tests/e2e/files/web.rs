@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use super::http::{Server, answer};
+use crate::support::http::{Server, answer};
 use crate::support::{Folder, python, repository};
 
 const SECRET: &str = "test-only-secret";

@@ -1,6 +1,7 @@
 //! A scratch project, and ways to run `pqfold` in it.
 
 mod any_sql_server;
+pub mod http;
 mod postgres;
 mod python;
 mod server;

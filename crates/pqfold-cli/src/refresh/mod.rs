@@ -36,6 +36,7 @@ impl Command {
 }
 
 #[derive(Args)]
+#[command(after_help = examples!("refresh orders", "refresh orders --dry-run", "refresh 'Load Orders.Dataflow' --every 15m"))]
 pub struct Refresh {
     #[command(flatten)]
     input: Input,

@@ -25,6 +25,7 @@ struct Chosen {
 }
 
 #[derive(Args)]
+#[command(after_help = examples!("history orders", "history orders/lake/Tables/Orders --limit 5"))]
 pub struct History {
     #[command(flatten)]
     chosen: Chosen,
@@ -34,6 +35,7 @@ pub struct History {
 }
 
 #[derive(Args)]
+#[command(after_help = examples!("compact orders", "compact orders --vacuum --dry-run"))]
 pub struct Compact {
     #[command(flatten)]
     chosen: Chosen,

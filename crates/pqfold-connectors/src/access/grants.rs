@@ -49,8 +49,9 @@ impl Places {
             let is_plain = |url: &Url| matches!(url.scheme(), "http" | "https") && url.query().is_none();
             match (Url::parse(url).ok().filter(is_plain), Remote::parse(url).ok()) {
                 (None, None) => {
-                    return Err(Error::config("A granted URL is not that of a site or of an object store.")
-                        .with_hint("write it as https://api.example.com/v1 or s3://bucket/folder, with no `?` options"));
+                    return Err(Error::config("A granted URL is not that of a site or of an object store.").with_hint(
+                        "write it as https://api.example.com/v1 or s3://bucket/folder, with no `?` options",
+                    ));
                 }
                 (site, remote) => _ = (sites.extend(site), spelt.extend(remote.map(Location::Remote))),
             }

@@ -132,7 +132,8 @@ impl ObjectStore for Synced {
 
     fn delete_stream(&self, locations: BoxStream<'static, Result<Path>>) -> BoxStream<'static, Result<Path>> {
         let store = self.clone();
-        let granted = move |location: Result<Path>| location.and_then(|it| store.granted(&it, Purpose::Write).map(|_| it));
+        let granted =
+            move |location: Result<Path>| location.and_then(|it| store.granted(&it, Purpose::Write).map(|_| it));
         self.0.delete_stream(locations.map(granted).boxed())
     }
 

@@ -71,7 +71,9 @@ pub fn send(cx: &Context, host: &Host, traffic: &Traffic, request: &Request) -> 
             code @ (300..=303 | 307 | 308) => {
                 let next = header(header::LOCATION).and_then(|location| hop.url.join(&location).ok());
                 let next = next.ok_or_else(|| hop.failure(Some(status), "the redirect names no URL"))?;
-                host.grants.url(&next).map_err(|error| error.with_note(format!("'{}' redirects there", shown(&hop.url))))?;
+                host.grants
+                    .url(&next)
+                    .map_err(|error| error.with_note(format!("'{}' redirects there", shown(&hop.url))))?;
                 redirects += 1;
                 if redirects > REDIRECTS {
                     return Err(hop.failure(Some(status), &format!("more than {REDIRECTS} redirects")));

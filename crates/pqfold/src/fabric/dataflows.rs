@@ -91,7 +91,8 @@ fn open(cx: &Context, path: &Path) -> Result<Arc<Session>> {
         readers,
     )));
     let host = Host::of(cx)?;
-    let session = Arc::new(Session::link(Arc::new(parsed), (settings, host), |_| Ok(Record::default())).map_err(Error::fatal)?);
+    let session =
+        Arc::new(Session::link(Arc::new(parsed), (settings, host), |_| Ok(Record::default())).map_err(Error::fatal)?);
     opened.push((real, session.clone()));
     Ok(session)
 }

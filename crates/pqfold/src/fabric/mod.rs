@@ -38,7 +38,13 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
-    pub fn new(config: Arc<Config>, grants: Arc<Grants>, export: &Export, culture_is_given: bool, readers: Vec<PathBuf>) -> Self {
+    pub fn new(
+        config: Arc<Config>,
+        grants: Arc<Grants>,
+        export: &Export,
+        culture_is_given: bool,
+        readers: Vec<PathBuf>,
+    ) -> Self {
         let (workbook, (workbook_items, opened)) = (export.workbook.clone(), Default::default());
         Self { config, grants, workbook, workbook_items, culture_is_given, readers, opened }
     }

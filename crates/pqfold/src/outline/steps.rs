@@ -24,7 +24,8 @@ impl Parsed {
         let steps = if let Expr::Let { bindings, .. } = &self.trees[document][root].expr { &bindings[..] } else { &[] };
         let found = steps.iter().find(|binding| binding.name.text == step).ok_or_else(|| {
             let names = steps.iter().map(|binding| binding.name.text.as_str());
-            Error::config(format!("The query '{query}' has no step '{step}'.")).with_hint(suggest::among(step, "steps", names))
+            Error::config(format!("The query '{query}' has no step '{step}'."))
+                .with_hint(suggest::among(step, "steps", names))
         })?;
         Ok((document, root, found.value))
     }

@@ -66,7 +66,8 @@ impl Batches {
         let origins = Vec::from_iter((0..table.width()).map(|at| origin(table, at)));
         let own_field = |at: usize| origins[at].map(|(input, column, _)| &input.fields[column]);
         let stays = |at: usize| {
-            let has_type = |schema: &SchemaRef| own_field(at).is_some_and(|own| own.data_type() == schema.field(at).data_type());
+            let has_type =
+                |schema: &SchemaRef| own_field(at).is_some_and(|own| own.data_type() == schema.field(at).data_type());
             origins[at].filter(|&(.., is_untouched)| is_untouched && schema.as_ref().is_none_or(has_type))
         };
         let untouched = Vec::from_iter((0..table.width()).map(|at| Some(stays(at)?.1)));

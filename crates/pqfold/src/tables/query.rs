@@ -89,7 +89,8 @@ impl QueryTable {
         const DEEPEST: usize = 100;
         let part = |part: &Expr| self.condition(part, find, depth + 1);
         let join = |op, left, right| RowExpr::apply(RowOp::Lazy(op), vec![left, right]);
-        let null_test = |column: &Expr, comparison| Some(compare(find(&column.try_as_col()?.name)?, comparison, RowExpr::null()));
+        let null_test =
+            |column: &Expr, comparison| Some(compare(find(&column.try_as_col()?.name)?, comparison, RowExpr::null()));
         match filter {
             _ if depth == DEEPEST => None,
             Expr::IsNull(column) => null_test(column, Comparison::Equal),
@@ -107,7 +108,13 @@ impl QueryTable {
         }
     }
 
-    fn comparison(&self, column: &Expr, operator: Operator, value: &Expr, find: &dyn Fn(&str) -> Option<usize>) -> Option<RowExpr> {
+    fn comparison(
+        &self,
+        column: &Expr,
+        operator: Operator,
+        value: &Expr,
+        find: &dyn Fn(&str) -> Option<usize>,
+    ) -> Option<RowExpr> {
         let (name, Expr::Literal(scalar, _)) = (&column.try_as_col()?.name, value) else { return None };
         let (ty, column) = (self.schema.field_with_name(name).ok()?.data_type(), find(name)?);
         let &(comparison, _) = OPERATORS.iter().find(|(_, own)| *own == operator)?;
@@ -163,7 +170,10 @@ impl PartitionStream for QueryScan {
     fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
         let (project, scan) = (self.table.project.clone(), self.clone());
         let opening = async move { project.stream_of(move |session| scan.open(session)).await };
-        Box::pin(RecordBatchStreamAdapter::new(self.schema.clone(), stream::once(opening.map_err(external)).try_flatten()))
+        Box::pin(RecordBatchStreamAdapter::new(
+            self.schema.clone(),
+            stream::once(opening.map_err(external)).try_flatten(),
+        ))
     }
 }
 

@@ -118,7 +118,8 @@ impl<'s> Setting<'s> {
 }
 
 fn swap_step(parsed: &mut Parsed, query: &str, step: &str, member: &str) -> Result<()> {
-    let (document, _, value) = parsed.step(query, step).map_err(|error| error.with_note(format!("in the fixture '{member}'")))?;
+    let (document, _, value) =
+        parsed.step(query, step).map_err(|error| error.with_note(format!("in the fixture '{member}'")))?;
     let tree = &mut parsed.trees[document];
     let [section, member] = [SECTION, member].map(|text| Name { text: text.into(), span: tree[value].span });
     tree[value].expr = Expr::SectionAccess { section, member };
