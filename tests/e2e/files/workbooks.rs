@@ -124,6 +124,49 @@ fn a_long_sheet_keeps_its_rows_in_place() {
 }
 
 #[test]
+fn a_format_decides_whether_a_number_is_a_date() {
+    let numbers = r#"'General', '0.00E+00', '#,##0" days"', '0\\h', '[Red]0;[h]', '_(* 0_)', '[$€-407]0.00', '@'"#;
+    let dates = r#"'mm-dd-yy', 'dddd', '[$-x-sysdate]d mmmm', 'yyyy"s"', 'aaa', '[$-411]ge'"#;
+    let times = "'m/d/yy h:mm', 'YYYY-MM-DD HH:MM', 'mm:ss.0', '[h]:mm', '[mm]'";
+    for (formats, expected) in
+        [(numbers, "46053"), (dates, "#date(2026, 1, 31)"), (times, "#datetime(2026, 1, 31, 0, 0, 0)")]
+    {
+        let fill = format!("for at, code in enumerate([{formats}], 1): sheet.cell(at, 1, 46053).number_format = code");
+        workbook(&fill, "").assert_m(&format!("List.Distinct({})", rows("Sheet")), &format!("{{{{{expected}}}}}"));
+    }
+}
+
+/// The usual spelling bypasses the XML parser, and tags with a prefix do not.
+#[test]
+fn every_spelling_of_a_long_sheet_gives_the_same_cells() {
+    let rewrite = r##"strings = ['<t>plain</t>', '<t> cut </t>', '<t xml:space="preserve"> kept </t>', '<t>a &amp; é_x000A_</t>',
+    '<r><rPr><b/></rPr><t>ri</t></r><r><t>ch</t></r><rPh><t>guide</t></rPh>', '<t/>']
+cells = ['><v>-1.5E-3</v></c>', ' s="1"><v>46053</v></c>', ' s="1"/>', ' t="b"><v>1</v></c>', '><f>1&gt;2</f><v>7</v></c>',
+    ' t="str"><f t="shared" si="0"/><v>x_x0009_</v></c>', ' t="str"><v>&lt;</v></c>', '><v></v></c>', ' t="e"><v>#N/A</v></c>',
+    *(f' t="s"><v>{at}</v></c>' for at in range(6)), *(f' t="inlineStr"><is>{text}</is></c>' for text in strings)]
+def row(n): return f'<row r="{n}" spans="1:21">' + ''.join(f'<c r="{chr(65 + at)}{n}"{cell}' for at, cell in enumerate(cells)) + '</row>'
+with zipfile.ZipFile('a.xlsx') as source:
+    parts = {name: source.read(name).decode() for name in source.namelist()}
+own = {'xl/worksheets/sheet1.xml': '<worksheet><sheetData>' + ''.join(map(row, range(1, 2001))) + '</sheetData></worksheet>',
+    'xl/sharedStrings.xml': '<sst>' + ''.join(f'<si>{text}</si>' for text in strings) + '</sst>'}
+for file, spell in {'a': str, 'prefixed': lambda xml: re.sub('<(/?)', r'<\1x:', xml),
+        'bare': lambda xml: re.sub(' r="[^"]*"', '', xml).replace('</c>', '</c>\r\n  ').replace('"', "'")}.items():
+    with zipfile.ZipFile(f'{file}.xlsx', 'w', zipfile.ZIP_DEFLATED, compresslevel=1) as target:
+        for name, part in (parts | {name: spell(xml) for name, xml in own.items()}).items(): target.writestr(name, part)"##;
+    let folder = workbook("sheet.append([dt.date(2026, 1, 31)])", rewrite);
+    let texts = r#""plain", "cut", " kept ", "a & é#(lf)", "rich", """#;
+    let row = format!(r#"{{-0.0015, #date(2026, 1, 31), null, true, 7, "x#(tab)", "<", null, 0, {texts}, {texts}}}"#);
+    for file in ["a", "prefixed", "bare"] {
+        let sheet = format!(r#"Excel.Workbook(File.Contents("{file}.xlsx"), null, true){{0}}[Data]"#);
+        let all = format!(r#"Table.ToRows(Table.ReplaceErrorValues({sheet}, {{"Column9", 0}}))"#);
+        folder.assert_m(
+            &format!("let all = {all} in {{List.Count(all), List.Distinct(all)}}"),
+            &format!("{{2000, {{{row}}}}}"),
+        );
+    }
+}
+
+#[test]
 fn the_old_format_is_read() {
     let folder = Folder::new();
     let program = "import datetime, xlwt

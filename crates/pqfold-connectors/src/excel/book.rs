@@ -4,17 +4,24 @@ use std::io::Cursor;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use calamine::{Dimensions, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, Xlsb, Xlsx, XlsxError};
+use calamine::{Dimensions, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, Xlsb, XlsxError};
 use parking_lot::Mutex;
 use pqfold_eval::{Binary, Error, Result, Text};
 
-use super::package::{Name, Package, parse_range};
+use super::package::{Contents, Name, Package, parse_range};
 use super::sheet::Sheet;
+use super::xlsx::Xlsx;
 
 pub struct Book {
-    pub reader: Mutex<Sheets<Cursor<Bytes>>>,
+    pub format: Format,
     pub label: String,
     pub dates: Dates,
+}
+
+pub enum Format {
+    Xlsx(Box<Xlsx>),
+    /// xlsb or xls.
+    Binary(Box<Mutex<Sheets<Cursor<Bytes>>>>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,24 +72,24 @@ impl Book {
     /// Sheets, then tables, then the names that stand for one range. No sheet is read yet.
     pub fn items(binary: &Binary, dates: Dates) -> Result<Vec<Item>> {
         let label = binary.label();
-        let (reader, mut package) = open(binary.bytes()?, &label)?;
-        let (metadata, names) = (reader.sheets_metadata().to_vec(), reader.defined_names().to_vec());
-        let book = Arc::new(Self { reader: Mutex::new(reader), label, dates });
-        let sheet = |sheet: calamine::Sheet| Item {
-            sheet: Arc::new(Sheet::new(book.clone(), sheet.name.clone())),
-            name: sheet.name,
-            scope: None,
-            kind: ItemKind::Sheet,
-            hidden: sheet.visible != SheetVisible::Visible,
+        let book = Arc::new(Self { format: open(binary.bytes()?, &label)?, label, dates });
+        let sheet = |name: &String, hidden| {
+            let sheet = Arc::new(Sheet::new(book.clone(), name.clone()));
+            Item { sheet, name: name.clone(), scope: None, kind: ItemKind::Sheet, hidden }
         };
-        let mut items: Vec<Item> =
-            metadata.into_iter().filter(|sheet| sheet.typ == SheetType::WorkSheet).map(sheet).collect();
-        let (tables, names) = match &mut package {
-            Some(package) => package.tables_and_names()?,
-            // The built-in names of an xls file are single control characters.
-            None => {
-                let own = names.into_iter().filter(|(name, _)| !name.starts_with(char::is_control));
-                (Vec::new(), own.map(|(name, formula)| Name { name, formula, scope: None, hidden: false }).collect())
+        let (mut items, tables, names): (Vec<Item>, _, _) = match &book.format {
+            Format::Xlsx(xlsx) => {
+                let Contents { sheets, tables, names, .. } = &xlsx.contents;
+                (sheets.iter().map(|own| sheet(&own.name, own.hidden)).collect(), tables.clone(), names.clone())
+            }
+            Format::Binary(reader) => {
+                let reader = reader.lock();
+                let sheets = reader.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
+                let sheets = sheets.map(|own| sheet(&own.name, own.visible != SheetVisible::Visible));
+                // The built-in names of an xls file are single control characters.
+                let names = reader.defined_names().iter().filter(|(name, _)| !name.starts_with(char::is_control));
+                let names = names.cloned().map(|(name, formula)| Name { name, formula, scope: None, hidden: false });
+                (sheets.collect(), Vec::new(), names.collect())
             }
         };
         let sheet = |name: &str| Some(items.iter().find(|sheet| sheet.name == name)?.sheet.clone());
@@ -102,8 +109,8 @@ impl Book {
     }
 }
 
-/// With the package of an xlsx file, for what calamine does not tell.
-fn open(bytes: Bytes, label: &str) -> Result<(Sheets<Cursor<Bytes>>, Option<Package>)> {
+fn open(bytes: Bytes, label: &str) -> Result<Format> {
+    let binary = |sheets| Format::Binary(Box::new(Mutex::new(sheets)));
     let cursor = || Cursor::new(bytes.clone());
     let encrypted = || {
         Error::data_format(format!("The workbook {label} is encrypted."))
@@ -115,15 +122,15 @@ fn open(bytes: Bytes, label: &str) -> Result<(Sheets<Cursor<Bytes>>, Option<Pack
     match bytes[..] {
         [b'P', b'K', ..] => match Package::open(bytes.clone(), label)? {
             package if package.has("xl/workbook.bin") => {
-                Ok((Sheets::Xlsb(Xlsb::new(cursor()).map_err(|why| damaged(label, why))?), None))
+                Ok(binary(Sheets::Xlsb(Xlsb::new(cursor()).map_err(|why| damaged(label, why))?)))
             }
             package if package.has("content.xml") => Err(unexpected("is an OpenDocument file; save it as xlsx")),
-            package => Ok((Sheets::Xlsx(Xlsx::new(cursor()).map_err(|why| damaged(label, why))?), Some(package))),
+            package => Ok(Format::Xlsx(Box::new(Xlsx::open(package)?))),
         },
         [0xD0, 0xCF, 0x11, 0xE0, ..] => match Xls::new(cursor()) {
-            Ok(xls) => Ok((Sheets::Xls(xls), None)),
+            Ok(xls) => Ok(binary(Sheets::Xls(xls))),
             Err(XlsError::Password) => Err(encrypted()),
-            Err(_) if matches!(Xlsx::new(cursor()), Err(XlsxError::Password)) => Err(encrypted()),
+            Err(_) if matches!(calamine::Xlsx::new(cursor()), Err(XlsxError::Password)) => Err(encrypted()),
             Err(why) => Err(damaged(label, why)),
         },
         [] => Err(unexpected("is empty")),

@@ -1,13 +1,15 @@
 //! The cells of a sheet as columns of M values.
 
+use std::io::Cursor;
 use std::sync::Arc;
 
-use calamine::{Data, DataRef, Dimensions, ExcelDateTime, Reader, Sheets, Style};
+use bytes::Bytes;
+use calamine::{Data, DataRef, Dimensions, ExcelDateTime, Reader, Sheets};
 use pqfold_eval::column::{BATCH_ROWS, Column, ColumnBuilder};
 use pqfold_eval::{DateTime, Error, Result, Value};
 use pqfold_library::serial;
 
-use super::book::{Book, Dates, damaged};
+use super::book::{Book, Dates, Format, damaged};
 use super::package::{LAST_COLUMN, LAST_ROW, column_letters};
 
 /// The first row is usually a header, and alone it does not make columns of numbers look like text.
@@ -26,18 +28,21 @@ pub struct Block {
 
 /// Gives `send` each block, until it returns false.
 pub fn read(book: &Book, sheet: &str, label: String, send: &dyn Fn(Block) -> bool) -> Result<()> {
-    let failed = |why: &dyn std::fmt::Display| damaged(&book.label, format!("in the sheet '{sheet}': {why}"));
-    let mut reader = book.reader.lock();
     let mut blocks = Blocks::new(book.dates, label.into(), send);
-    match &mut *reader {
-        Sheets::Xlsx(xlsx) => {
-            blocks.is_1904 = xlsx.has_1904_epoch();
-            let mut cells = xlsx.worksheet_cells_reader(sheet).map_err(|why| failed(&why))?;
-            let timed: Vec<bool> = cells.styles().iter().map(shows_time).collect();
-            while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(|why| failed(&why))?
-                && blocks.push(cell.get_position(), cell.get_value(), timed.get(style) == Some(&true))?
-            {}
+    match &book.format {
+        Format::Xlsx(xlsx) => {
+            blocks.is_1904 = xlsx.contents.is_1904;
+            xlsx.read(sheet, |place, cell, shows_time| blocks.push(place, cell, shows_time))?;
         }
+        Format::Binary(reader) => read_binary(&mut reader.lock(), &book.label, sheet, &mut blocks)?,
+    }
+    blocks.flush();
+    Ok(())
+}
+
+fn read_binary(reader: &mut Sheets<Cursor<Bytes>>, label: &str, sheet: &str, blocks: &mut Blocks) -> Result<()> {
+    let failed = |why: &dyn std::fmt::Display| damaged(label, format!("in the sheet '{sheet}': {why}"));
+    match reader {
         Sheets::Xlsb(xlsb) => {
             blocks.is_1904 = xlsb.has_1904_epoch();
             let mut cells = xlsb.worksheet_cells_reader(sheet).map_err(|why| failed(&why))?;
@@ -54,7 +59,6 @@ pub fn read(book: &Book, sheet: &str, label: String, send: &dyn Fn(Block) -> boo
             }
         }
     }
-    blocks.flush();
     Ok(())
 }
 
@@ -68,15 +72,6 @@ fn borrowed(cell: &Data) -> DataRef<'_> {
         Data::Error(error) => DataRef::Error(error.clone()),
         Data::Empty => DataRef::Empty,
     }
-}
-
-/// Whether its format has hours or seconds, outside of quotes and of brackets such as `[$-x-sysdate]`.
-fn shows_time(style: &Style) -> bool {
-    let code = style.number_format.as_ref().map_or("", |format| &format.format_code);
-    let plain = code.split('"').step_by(2).flat_map(|part| part.split(['[', ']']).step_by(2));
-    plain
-        .flat_map(|part| part.split('\\').enumerate().flat_map(|(at, piece)| piece.chars().skip(at.min(1))))
-        .any(|letter| "hHsS".contains(letter))
 }
 
 struct Blocks<'s> {
@@ -98,7 +93,7 @@ impl<'s> Blocks<'s> {
     }
 
     /// Says whether anyone still wants the sheet.
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, (row, column): (u32, u32), cell: &DataRef, shows_time: bool) -> Result<bool> {
         if row.checked_add(1) != Some(self.rows.end) || column > LAST_COLUMN {
             if row < self.rows.end || row > LAST_ROW || column > LAST_COLUMN {
@@ -117,8 +112,9 @@ impl<'s> Blocks<'s> {
         if self.builders.len() <= column as usize {
             self.builders.resize_with(column as usize + 1, || None);
         }
-        let capacity = self.most_rows.min(BLOCK_CELLS / self.builders.len() as u32) as usize;
-        let (builder, length) = self.builders[column as usize].get_or_insert_with(|| (ColumnBuilder::new(capacity), 0));
+        let width = self.builders.len() as u32;
+        let new = || (ColumnBuilder::new(self.most_rows.min(BLOCK_CELLS / width) as usize), 0);
+        let (builder, length) = self.builders[column as usize].get_or_insert_with(new);
         let before = std::mem::replace(length, row - self.rows.start + 1);
         if before == *length {
             return Err(damaged(&self.label, format!("the cell {}{} is there twice", column_letters(column), row + 1)));

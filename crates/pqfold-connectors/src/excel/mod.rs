@@ -5,6 +5,7 @@ mod book;
 mod cells;
 mod package;
 mod sheet;
+mod xlsx;
 
 use std::sync::Arc;
 

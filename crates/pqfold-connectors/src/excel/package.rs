@@ -1,6 +1,9 @@
-//! The parts of an xlsx file that describe its tables and names.
+//! The parts of an xlsx file, and those among them that describe its sheets, tables and names.
 
-use std::io::{Cursor, Read};
+use std::borrow::Cow;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, sync_channel};
 
 use bytes::Bytes;
 use calamine::Dimensions;
@@ -16,13 +19,31 @@ use super::book::damaged;
 pub const LAST_ROW: u32 = (1 << 20) - 1;
 pub const LAST_COLUMN: u32 = (1 << 14) - 1;
 
+#[derive(Clone)]
 pub struct Package {
     zip: ZipArchive<Cursor<Bytes>>,
     /// By their paths in lower case.
-    parts: HashMap<String, usize>,
-    label: String,
+    parts: Arc<HashMap<String, usize>>,
+    pub label: String,
 }
 
+pub struct Contents {
+    pub sheets: Vec<SheetPart>,
+    pub tables: Vec<TablePart>,
+    pub names: Vec<Name>,
+    /// The paths of two parts, which may be missing.
+    pub strings: String,
+    pub styles: String,
+    pub is_1904: bool,
+}
+
+pub struct SheetPart {
+    pub name: String,
+    pub path: String,
+    pub hidden: bool,
+}
+
+#[derive(Clone)]
 pub struct TablePart {
     pub name: String,
     pub sheet: String,
@@ -30,6 +51,7 @@ pub struct TablePart {
     pub columns: Vec<Text>,
 }
 
+#[derive(Clone)]
 pub struct Name {
     pub name: String,
     pub formula: String,
@@ -37,14 +59,14 @@ pub struct Name {
     pub hidden: bool,
 }
 
-struct Element {
-    name: String,
+pub struct Element {
+    pub name: String,
     attributes: HashMap<String, String>,
     text: String,
 }
 
 impl Element {
-    fn get(&self, attribute: &str) -> &str {
+    pub fn get(&self, attribute: &str) -> &str {
         self.attributes.get(attribute).map_or("", String::as_str)
     }
 }
@@ -68,23 +90,58 @@ impl Package {
                 .map_err(|error| error.with_note(format!("in {label}")))?;
             parts.insert(String::from_utf8_lossy(part.name_raw()).replace('\\', "/").to_lowercase(), at);
         }
-        Ok(Self { zip, parts, label: label.into() })
+        Ok(Self { zip, parts: Arc::new(parts), label: label.into() })
     }
 
     pub fn has(&self, path: &str) -> bool {
         self.parts.contains_key(path)
     }
 
-    pub fn tables_and_names(&mut self) -> Result<(Vec<TablePart>, Vec<Name>)> {
+    /// Gives `read` a part, unless it is missing. A long one that is wanted `to_end` is unpacked on another thread.
+    pub fn stream<T>(&self, path: &str, to_end: bool, read: impl FnOnce(&mut dyn BufRead) -> T) -> Result<Option<T>> {
+        const PIECE: u64 = 256 << 10;
+        let (Some(&at), mut zip) = (self.parts.get(&path.to_lowercase()), self.zip.clone()) else { return Ok(None) };
+        let size = zip.by_index_data(at).map_err(|why| damaged(&self.label, why))?.size();
+        if !to_end || size < 4 * PIECE {
+            let part = zip.by_index(at).map_err(|why| damaged(&self.label, why))?;
+            return Ok(Some(read(&mut BufReader::with_capacity(32 << 10, part))));
+        }
+        let (sender, pieces) = sync_channel(8);
+        std::thread::Builder::new().name("pqfold-unzip".into()).spawn(move || {
+            let mut unpack = || {
+                let mut part = zip.by_index(at)?;
+                loop {
+                    let mut piece = vec![0; PIECE as usize];
+                    let length = part.read(&mut piece)?;
+                    piece.truncate(length);
+                    if length == 0 || sender.send(Ok(piece)).is_err() {
+                        return Ok(());
+                    }
+                }
+            };
+            unpack().or_else(|error| sender.send(Err(error)))
+        })?;
+        Ok(Some(read(&mut Unpacked { pieces, piece: Cursor::default() })))
+    }
+
+    pub fn contents(&mut self) -> Result<Contents> {
         let main = self.links("")?.into_iter().find(|link| link.kind == "officeDocument");
         let path = main.map(|link| link.path).unwrap_or_default();
         let (workbook, links) = (self.elements(&path)?, self.links(&path)?);
         let all = |name: &'static str| workbook.iter().filter(move |element| element.name == name);
-        let mut tables = Vec::new();
+        if all("workbook").next().is_none() {
+            return Err(damaged(&self.label, "it has no list of sheets"));
+        }
+        let (mut sheets, mut tables) = (Vec::new(), Vec::new());
         for sheet in all("sheet") {
-            let Some(part) = links.iter().find(|link| link.id == sheet.get("id")) else { continue };
+            let (name, hidden) = (sheet.get("name"), matches!(sheet.get("state"), "hidden" | "veryHidden"));
+            let part = links.iter().find(|link| link.id == sheet.get("id"));
+            let part = part.ok_or_else(|| damaged(&self.label, format!("the sheet '{name}' is missing")))?;
+            if part.kind == "worksheet" {
+                sheets.push(SheetPart { name: name.into(), path: part.path.clone(), hidden });
+            }
             for link in self.links(&part.path)?.iter().filter(|link| link.kind == "table") {
-                let table = table(&self.elements(&link.path)?, sheet.get("name"));
+                let table = table(&self.elements(&link.path)?, name);
                 tables.push(
                     table.ok_or_else(|| damaged(&self.label, format!("the table in {} has no range", link.path)))?,
                 );
@@ -96,7 +153,13 @@ impl Package {
             scope: name.get("localSheetId").parse().ok().and_then(|at| Some(all("sheet").nth(at)?.get("name").into())),
             hidden: matches!(name.get("hidden"), "1" | "true"),
         };
-        Ok((tables, all("definedName").map(name).collect()))
+        let part = |kind: &str| {
+            let linked = links.iter().find(|link| link.kind == kind && self.has(&link.path.to_lowercase()));
+            linked.map_or_else(|| format!("xl/{kind}.xml"), |link| link.path.clone())
+        };
+        let is_1904 = all("workbookPr").any(|settings| matches!(settings.get("date1904"), "1" | "true"));
+        let names = all("definedName").map(name).collect();
+        Ok(Contents { sheets, tables, names, strings: part("sharedStrings"), styles: part("styles"), is_1904 })
     }
 
     /// What the part at `path` refers to.
@@ -119,12 +182,37 @@ impl Package {
     }
 
     /// In document order, and without prefixes. A part that is missing has none.
-    fn elements(&mut self, path: &str) -> Result<Vec<Element>> {
+    pub fn elements(&mut self, path: &str) -> Result<Vec<Element>> {
         let Some(&at) = self.parts.get(&path.to_lowercase()) else { return Ok(Vec::new()) };
         let (mut part, mut xml) = (self.zip.by_index(at).map_err(|why| damaged(&self.label, why))?, String::new());
         check_bytes(part.size().try_into().unwrap_or(usize::MAX))?;
         part.read_to_string(&mut xml).map_err(|why| damaged(&self.label, why))?;
         parse(xml.trim_start_matches('\u{FEFF}')).map_err(|why| damaged(&self.label, format!("{path}: {why}")))
+    }
+}
+
+struct Unpacked {
+    pieces: Receiver<io::Result<Vec<u8>>>,
+    piece: Cursor<Vec<u8>>,
+}
+
+impl BufRead for Unpacked {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.piece.fill_buf()?.is_empty() {
+            self.piece = Cursor::new(self.pieces.recv().unwrap_or(Ok(Vec::new()))?);
+        }
+        self.piece.fill_buf()
+    }
+
+    fn consume(&mut self, length: usize) {
+        self.piece.consume(length);
+    }
+}
+
+impl Read for Unpacked {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.fill_buf()?;
+        self.piece.read(out)
     }
 }
 
@@ -159,23 +247,29 @@ fn table(elements: &[Element], sheet: &str) -> Option<TablePart> {
         name: table.attributes.get("displayName").or(table.attributes.get("name"))?.clone(),
         sheet: sheet.into(),
         cells,
-        columns: columns.map(|column| unescaped(column.get("name"))).collect(),
+        columns: columns.map(|column| Text::from(&*unescaped(column.get("name")))).collect(),
     })
 }
 
-/// Excel writes a line break in a name as `_x000a_`.
-fn unescaped(mut name: &str) -> Text {
+/// Excel writes a line break as `_x000a_`.
+#[inline]
+pub fn unescaped(text: &str) -> Cow<'_, str> {
+    if text.as_bytes().contains(&b'_') && text.contains("_x") { without_escapes(text).into() } else { text.into() }
+}
+
+fn without_escapes(mut name: &str) -> String {
     let mut units = Vec::new();
     while let Some(first) = name.chars().next() {
         let digits = name.strip_prefix("_x").and_then(|rest| rest.get(..5)?.strip_suffix('_'));
-        let escaped = digits.and_then(|digits| u16::from_str_radix(digits, 16).ok());
+        let escaped =
+            digits.filter(|digits| !digits.starts_with('+')).and_then(|digits| u16::from_str_radix(digits, 16).ok());
         match escaped {
             Some(unit) => units.push(unit),
             None => units.extend_from_slice(first.encode_utf16(&mut [0; 2])),
         }
         name = &name[escaped.map_or(first.len_utf8(), |_| "_x0000_".len())..];
     }
-    Text::from_utf16(&units)
+    String::from_utf16_lossy(&units)
 }
 
 /// `$B$2:$D$9`, `B2`, the columns `B:D` or the rows `2:9`.

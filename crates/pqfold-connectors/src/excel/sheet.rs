@@ -3,13 +3,12 @@
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 
-use calamine::{Dimensions, Sheets};
+use calamine::Dimensions;
 use parking_lot::Mutex;
 use pqfold_eval::Result;
 
-use super::book::{Book, damaged};
+use super::book::{Book, Format, damaged};
 use super::cells::{self, Block};
-use super::package::{LAST_COLUMN, LAST_ROW};
 
 pub struct Sheet {
     pub name: String,
@@ -35,9 +34,8 @@ impl Sheet {
 
     /// The range that an xlsx file says that the sheet uses, if a sheet can have it.
     pub fn declared(&self) -> Result<Option<Dimensions>> {
-        let Sheets::Xlsx(xlsx) = &mut *self.book.reader.lock() else { return Ok(None) };
-        let cells = xlsx.worksheet_cells_reader(&self.name).map_err(|why| damaged(&self.book.label, why))?;
-        Ok(Some(cells.dimensions()).filter(|range| range.end.0 <= LAST_ROW && range.end.1 <= LAST_COLUMN))
+        let Format::Xlsx(xlsx) = &self.book.format else { return Ok(None) };
+        xlsx.declared(&self.name)
     }
 
     /// From the top down. Rows between two blocks are empty.
