@@ -83,6 +83,27 @@ fn a_long_log_gets_a_checkpoint_that_keeps_the_marks() {
 }
 
 #[test]
+fn an_extreme_is_found_in_any_row_group_even_if_the_log_overstates_it() {
+    let job = Job::delta();
+    let write = "import datetime as dt, deltalake, pyarrow as pa
+ids = [n * 37 % 101 for n in range(1, 101)]
+rows = pa.table({'id': ids, 'at': [dt.datetime(2026, 1, 1, 0, n // 2, 0, n, dt.timezone.utc) for n in ids]})
+deltalake.write_deltalake('lake', rows, writer_properties=deltalake.WriterProperties(max_row_group_size=10))";
+    job.python(write, &[]).success();
+    let extremes = format!("let t = {LAKE} in {{List.Min(t[id]), List.Max(t[id]), List.Min(t[at]), List.Max(t[at])}}");
+    let expected = json!([1, 100, "2026-01-01T00:00:00.000001", "2026-01-01T00:50:00.0001"]);
+    assert_eq!(job.evaluate(&extremes), expected);
+    for (exact, overstated) in
+        [(r#"\"id\":1,"#, r#"\"id\":-5,"#), (r#"\"id\":100"#, r#"\"id\":500"#), ("T00:50", "T09:50")]
+    {
+        let log = "lake/_delta_log/00000000000000000000.json";
+        job.write(log, job.read(log).replace(exact, overstated));
+    }
+    assert!(job.read("lake/_delta_log/00000000000000000000.json").contains("T09:50"));
+    assert_eq!(job.evaluate(&extremes), expected);
+}
+
+#[test]
 fn deleted_rows_stay_deleted() {
     let job = with_table("deletion_vector");
     assert_eq!(

@@ -48,6 +48,12 @@ impl Skipping {
         Some(Self(self.0.iter().cloned().chain([test]).collect()))
     }
 
+    /// Keeps what may reach as far as `value` towards `side`.
+    pub fn reaching(column: usize, side: Ordering, value: Value) -> Self {
+        let comparison = if side.is_gt() { Comparison::GreaterOrEqual } else { Comparison::LessOrEqual };
+        Self(vec![Test::Compare { column, comparison, value, negated: false }])
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

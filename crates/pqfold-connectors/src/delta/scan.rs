@@ -4,9 +4,10 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::FieldRef;
+use pqfold_culture::TICKS_PER_SECOND;
 use pqfold_eval::column::{Batch, Batches, read_ahead_if_long};
 use pqfold_eval::table::{Description, Field, Fold, RowExpr, Schema, Source, Wanted};
-use pqfold_eval::{Kind, Result, Value};
+use pqfold_eval::{DateTime, Kind, Number, Result, Value};
 
 use super::latest::{noted, restore};
 use super::layout::Layout;
@@ -68,8 +69,14 @@ impl DeltaSource {
         let files = self.snapshot.by_reach(self.columns[0], side);
         let read = self.reader(&files.iter().map(|(file, _)| *file).collect::<Vec<_>>())?;
         let is_beyond = move |value: &Value, other: &Value| value.order(other).is_ok_and(|order| order == side);
-        let (mut files, mut best) = (files.into_iter(), None::<Value>);
+        // The row groups that come near the first file's bound usually settle that file.
+        let mut near = files.first().and_then(|(_, reach)| just_short_of(reach.as_ref()?, side));
         let mut batches: Batches = Box::new(std::iter::empty());
+        if let Some(near) = &near {
+            let (first, skipping) = (vec![files[0].0], Skipping::reaching(self.columns[0], side, near.clone()));
+            batches = Self { skipping, ..self.clone() }.reader(&first)?(first);
+        }
+        let (mut files, mut best) = (files.into_iter(), None::<Value>);
         Ok(Box::new(std::iter::from_fn(move || {
             loop {
                 if let Some(batch) = batches.next() {
@@ -81,6 +88,9 @@ impl DeltaSource {
                         .reduce(|old, new| if is_beyond(&new, &old) { new } else { old });
                     return Some(batch);
                 }
+                if near.take().zip(best.as_ref()).is_some_and(|(near, best)| !is_beyond(&near, best)) {
+                    files.next();
+                }
                 let (file, reach) = files.next()?;
                 if reach.zip(best.as_ref()).is_some_and(|(reach, best)| !is_beyond(&reach, best)) {
                     return None;
@@ -88,6 +98,17 @@ impl DeltaSource {
                 batches = read(vec![file]);
             }
         })))
+    }
+}
+
+/// A value that a file with this bound is likely to reach, as a time's bound is widened by a millisecond.
+fn just_short_of(bound: &Value, side: Ordering) -> Option<Value> {
+    match bound {
+        Value::DateTime(time) => {
+            DateTime::from_ticks(time.ticks() - side as i64 * TICKS_PER_SECOND / 500).ok().map(Value::from)
+        }
+        Value::Date(_) | Value::Number(Number::Int(_)) => Some(bound.clone()),
+        _ => None,
     }
 }
 
@@ -100,7 +121,7 @@ fn furthest(batch: &Batch, side: Ordering) -> Option<Value> {
             if side.is_gt() { max(ticks) } else { min(ticks) }.map(|ticks| Value::from_ticks(*kind, ticks))
         }
         Array::Decimal(units) => if side.is_gt() { max(units) } else { min(units) }
-            .map(|best| pqfold_eval::Number::exact(best, units.scale() as u8).into()),
+            .map(|best| Number::exact(best, units.scale() as u8).into()),
         // Statistics leave out NaN, and order text by its bytes.
         _ => None,
     }
