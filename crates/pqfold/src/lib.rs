@@ -65,5 +65,6 @@ pub fn evaluate<T: serde::de::DeserializeOwned>(expression: &str) -> Result<T> {
 }
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/embedding.md")]
 struct Manual;
