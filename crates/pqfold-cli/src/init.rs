@@ -59,6 +59,6 @@ fn write_example(folder: &Path) -> pqfold::Result<()> {
     EXAMPLE.iter().try_for_each(|(name, text)| {
         let file = folder.join(name);
         let written = fs::create_dir_all(file.parent().unwrap_or(folder)).and_then(|()| fs::write(&file, text));
-        written.map_err(|error| Error::config(format!("We couldn't write '{}': {error}.", file.display())))
+        written.map_err(|error| Error::unwritable(&file, error))
     })
 }

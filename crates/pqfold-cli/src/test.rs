@@ -48,7 +48,7 @@ pub fn test(arguments: Test, options: Options, out: &mut dyn Write) -> Result<()
     if let Some(file) = &arguments.junit {
         let written = std::fs::create_dir_all(file.parent().unwrap_or(file))
             .and_then(|()| std::fs::write(file, junit(&results, failed)));
-        written.map_err(|error| pqfold::Error::config(format!("We couldn't write '{}': {error}.", file.display())))?;
+        written.map_err(|error| pqfold::Error::unwritable(file, error))?;
     }
     writeln!(out, "{} passed, {failed} failed", results.len() - failed)?;
     if failed == 0 { Ok(()) } else { Err(Failure::Reported) }

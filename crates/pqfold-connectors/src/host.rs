@@ -10,7 +10,7 @@ use pqfold_eval::{Context, Error, Result};
 use crate::access::Grants;
 use crate::delta::Snapshots;
 use crate::sql::{self, SqlConnection};
-use crate::{fabric, store, web};
+use crate::{fabric, store};
 
 /// Where the servers and paths that scripts name really are.
 #[derive(Default)]
@@ -20,7 +20,8 @@ pub struct Connections {
     /// Prefixes of paths in scripts, and the folders that they stand for.
     pub paths: Vec<(String, PathBuf)>,
     pub storage: store::Accounts,
-    pub web: web::Sites,
+    #[cfg(feature = "web")]
+    pub web: crate::web::Sites,
     pub fabric: fabric::Items,
     /// The file in which users add to these, for hints.
     pub file: String,
@@ -45,7 +46,7 @@ pub struct Sent {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Log(Arc<Mutex<Vec<Sent>>>);
+pub struct Log(Arc<Mutex<Vec<Sent>>>);
 
 impl Log {
     pub fn record(&self, database: &str, statement: &Statement) {

@@ -1,6 +1,6 @@
 //! Secrets stay in the environment or in a file, never in a script or the config.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pqfold_eval::{Error, Result};
 
@@ -12,6 +12,14 @@ pub enum Secret {
 }
 
 impl Secret {
+    /// The secret that the keys `{name}_env` and `{name}_file` of a config in `folder` point to.
+    pub fn named(name: &str, variable: Option<String>, file: Option<PathBuf>, folder: &Path) -> Result<Option<Self>> {
+        match (variable, file) {
+            (Some(_), Some(_)) => Err(Error::config(format!("Only one of `{name}_env` and `{name}_file` can be set."))),
+            (variable, file) => Ok(variable.map(Self::Variable).or(file.map(|file| Self::File(folder.join(file))))),
+        }
+    }
+
     pub fn read(&self) -> Result<String> {
         let read = match self {
             Self::Variable(name) => std::env::var(name).ok(),

@@ -114,6 +114,11 @@ impl Error {
         Self::new("Pqfold.Limit", message).fatal()
     }
 
+    /// A file of the user's own, such as a report, could not be written.
+    pub fn unwritable(file: &std::path::Path, why: impl Display) -> Self {
+        Self::data_source(format!("We couldn't write '{}': {why}.", file.display()))
+    }
+
     pub fn denied(message: impl Into<Text>) -> Self {
         Self::new("Pqfold.Denied", message).fatal()
     }

@@ -34,7 +34,7 @@ impl Skeleton {
                 Error::config(format!("'{}' already exists, and is left as it is.", self.file.display()))
                     .with_hint("--config FILE writes the skeleton to another file")
             }
-            _ => Error::config(format!("We couldn't write '{}': {error}.", self.file.display())),
+            _ => Error::unwritable(&self.file, error),
         })
     }
 }

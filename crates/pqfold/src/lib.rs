@@ -19,6 +19,8 @@
 //! ```
 
 #![warn(missing_docs)]
+// What connectors share goes unused when one is left out.
+#![cfg_attr(not(feature = "all"), allow(dead_code, unused_imports, unused_variables))]
 
 mod check;
 mod config;

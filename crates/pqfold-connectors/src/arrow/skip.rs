@@ -7,8 +7,8 @@ use std::collections::HashMap;
 
 use datafusion::arrow::array::{Array as _, ArrayRef, UInt64Array};
 use datafusion::arrow::datatypes::Schema as ArrowSchema;
-use deltalake::parquet::arrow::arrow_reader::statistics::StatisticsConverter;
-use deltalake::parquet::file::metadata::ParquetMetaData;
+use datafusion::parquet::arrow::arrow_reader::statistics::StatisticsConverter;
+use datafusion::parquet::file::metadata::ParquetMetaData;
 use pqfold_culture::TICKS_PER_SECOND;
 use pqfold_eval::column::{Array, Column};
 use pqfold_eval::limits::deep;
@@ -80,7 +80,7 @@ impl Skipping {
             // Old writers ordered text and decimals by signed bytes.
             let leaf = converter.parquet_column_index()?;
             let is_sound = groups.iter().filter_map(|group| group.column(leaf).statistics()).all(|statistics| {
-                use deltalake::parquet::basic::Type::*;
+                use datafusion::parquet::basic::Type::*;
                 !statistics.is_min_max_deprecated() || matches!(statistics.physical_type(), BOOLEAN | INT32 | INT64)
             });
             Some(Statistics::new(

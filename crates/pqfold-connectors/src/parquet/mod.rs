@@ -5,11 +5,11 @@ pub mod types;
 use std::iter;
 use std::sync::Arc;
 
-use deltalake::parquet::DecodeResult;
-use deltalake::parquet::arrow::ProjectionMask;
-use deltalake::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
-use deltalake::parquet::arrow::push_decoder::ParquetPushDecoderBuilder;
-use deltalake::parquet::file::metadata::ParquetMetaDataReader;
+use datafusion::parquet::DecodeResult;
+use datafusion::parquet::arrow::ProjectionMask;
+use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use datafusion::parquet::arrow::push_decoder::ParquetPushDecoderBuilder;
+use datafusion::parquet::file::metadata::ParquetMetaDataReader;
 use pqfold_eval::column::{BATCH_ROWS, Batch, Batches, in_parallel};
 use pqfold_eval::limits::{Guarded, check_bytes, check_unpacked};
 use pqfold_eval::table::{Description, Fold, RowExpr, Schema, Source, Wanted};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use datafusion::arrow::array::{Array as _, ArrayRef, AsArray, ListArray};
 use datafusion::arrow::compute::{cast, unary};
 use datafusion::arrow::datatypes::{DataType, Field as ArrowField, FieldRef, Int64Type, Schema, SchemaRef, TimeUnit};
-use deltalake::parquet::arrow::arrow_reader::ArrowReaderMetadata;
-use deltalake::parquet::basic::Type as Physical;
+use datafusion::parquet::arrow::arrow_reader::ArrowReaderMetadata;
+use datafusion::parquet::basic::Type as Physical;
 use pqfold_culture::TICKS_PER_DAY;
 use pqfold_engine::from_datafusion;
 use pqfold_eval::column::{Array, Column};
@@ -18,7 +18,7 @@ use crate::arrow::{import, m_type};
 /// The types to ask the decoder for, so that text is not copied and Spark's old timestamps cannot overflow.
 pub fn decoded_as(file: &ArrowReaderMetadata) -> SchemaRef {
     let stored = file.parquet_schema().root_schema().get_fields();
-    let field = |(field, stored): (&FieldRef, &Arc<deltalake::parquet::schema::types::Type>)| {
+    let field = |(field, stored): (&FieldRef, &Arc<datafusion::parquet::schema::types::Type>)| {
         let ty = match field.data_type() {
             DataType::Dictionary(_, values) => values,
             other => other,

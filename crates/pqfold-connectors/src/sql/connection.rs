@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::net::IpAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -9,7 +10,6 @@ use pqfold_eval::{Error, Result};
 
 use super::driver::{Driver, Settings};
 use super::options::Timeouts;
-use super::{PostgresConnection, SqlServerConnection, SqliteConnection};
 use crate::Host;
 use crate::access::Purpose;
 
@@ -26,24 +26,42 @@ pub struct SqlConnection {
 #[derive(Clone)]
 pub enum Server {
     Sqlite(SqliteConnection),
-    SqlServer(SqlServerConnection),
-    Postgres(PostgresConnection),
+    Service(Arc<dyn Service>),
+}
+
+#[derive(Clone)]
+pub struct SqliteConnection {
+    pub file: PathBuf,
+    /// A script that builds the file when it is missing.
+    pub init: Option<PathBuf>,
+}
+
+/// A kind of database that runs as a server.
+pub trait Service: Send + Sync {
+    /// Holds no secret. `database` is the one that the script names.
+    fn address(&self, database: &str) -> String;
+
+    /// The name that it gives its default schema.
+    fn usual_schema(&self) -> &'static str;
+
+    /// Does not connect yet.
+    fn open(&self, settings: Settings) -> Result<Arc<dyn Driver>>;
 }
 
 impl SqlConnection {
     /// Tells one database from another, and holds no secret. `name` is the script's name for it.
     pub fn address(&self, name: &str) -> String {
-        let database = |own: &Option<String>| own.as_deref().unwrap_or(database_in(name)).to_owned();
         match &self.server {
-            Server::Sqlite(sqlite) => sqlite.address(),
-            Server::SqlServer(server) => format!("{}/{}", server.address(), database(&server.database)),
-            Server::Postgres(server) => format!("{}:{}/{}", server.host, server.port, database(&server.database)),
+            Server::Sqlite(SqliteConnection { file, .. }) => {
+                std::path::absolute(file).as_ref().unwrap_or(file).display().to_string()
+            }
+            Server::Service(service) => service.address(database_in(name)),
         }
     }
 
     /// The name that this kind of database gives its default schema.
     pub(super) fn usual_schema(&self) -> &'static str {
-        if matches!(self.server, Server::Postgres(_)) { "public" } else { "dbo" }
+        if let Server::Service(service) = &self.server { service.usual_schema() } else { "dbo" }
     }
 }
 
@@ -74,9 +92,11 @@ impl Host {
         let compares_text_itself = connection.compares_text_itself;
         let settings = Settings { name: name.into(), address, timeouts, compares_text_itself, log: self.log.clone() };
         let database: Arc<dyn Driver> = match &connection.server {
+            #[cfg(feature = "sqlite")]
             Server::Sqlite(sqlite) => Arc::new(sqlite.open(settings)?),
-            Server::SqlServer(server) => Arc::new(server.open(settings)),
-            Server::Postgres(server) => Arc::new(server.open(settings)?),
+            #[cfg(not(feature = "sqlite"))]
+            Server::Sqlite(_) => return Err(crate::without_feature("sqlite")),
+            Server::Service(service) => service.open(settings)?,
         };
         open.insert(key, database.clone());
         Ok(database)

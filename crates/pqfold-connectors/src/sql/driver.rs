@@ -43,7 +43,10 @@ pub trait Driver: Database {
     /// schema, the table and the column, and then the schema, table and column that a foreign key refers to.
     fn keys(&self) -> Result<Vec<Vec<Value>>>;
 
-    /// The columns of these tables and maybe of others, in one round trip.
+    /// The statement that asks the catalog for the columns of these tables and maybe of others, and what reads its rows.
+    fn columns_query(&self, tables: &[SqlTable]) -> (Statement, ReadColumn);
+
+    /// The columns of these tables and maybe of others, with those that the catalog leaves in doubt settled.
     fn describe(&self, tables: &[SqlTable]) -> Result<Vec<Described>>;
 
     /// The columns of a user's statement, and its rows too if it had to be run to learn them.
@@ -54,6 +57,8 @@ pub trait Driver: Database {
         self.query(statement, columns)
     }
 }
+
+pub type ReadColumn = fn(&[Value]) -> Result<Described>;
 
 /// A column as the catalog has it.
 #[derive(Clone)]

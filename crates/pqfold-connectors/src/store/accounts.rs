@@ -3,15 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use pqfold_eval::{Error, Result};
 use serde::Deserialize;
 
 use super::location::{AzureAccount, Remote, Service};
-use super::object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
-use super::object_store::azure::{AzureConfigKey, MicrosoftAzureBuilder};
-use super::object_store::{ObjectStore, RetryConfig};
+use super::object_store::ObjectStore;
 use crate::secret::Secret;
 
 #[derive(Default, Deserialize)]
@@ -106,24 +103,10 @@ impl Accounts {
                 text.ok_or_else(|| Error::config(format!("The secret in {secret} is empty, or is not one line.")))?,
             ));
         }
-        let retry = RetryConfig { max_retries: 5, retry_timeout: Duration::from_secs(60), ..Default::default() };
-        let build = || -> super::object_store::Result<Arc<dyn ObjectStore>> {
-            if remote.is_s3() {
-                let mut builder = AmazonS3Builder::new().with_bucket_name(&remote.container).with_retry(retry);
-                for (name, value) in settings {
-                    builder = builder.with_config(name.parse::<AmazonS3ConfigKey>()?, value);
-                }
-                return Ok(Arc::new(builder.build()?));
-            }
-            let mut builder = MicrosoftAzureBuilder::new().with_container_name(&remote.container).with_retry(retry);
-            for (name, value) in settings {
-                builder = builder.with_config(name.parse::<AzureConfigKey>()?, value);
-            }
-            Ok(Arc::new(builder.build()?))
-        };
-        // Two providers are built in, so none is the default. This fails only if one was chosen already.
-        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-        build().map_err(|error| Error::config(format!("The [storage] entry for '{remote}' is not valid: {error}")))
+        #[cfg(feature = "cloud")]
+        return super::cloud::connect(remote, settings);
+        #[cfg(not(feature = "cloud"))]
+        Err(crate::without_feature("cloud"))
     }
 }
 

@@ -1,12 +1,14 @@
 //! Folders on this machine and in object stores.
 
 mod accounts;
+#[cfg(feature = "cloud")]
+mod cloud;
 mod local;
 mod location;
 
 use std::sync::Arc;
 
-pub use deltalake::logstore::object_store;
+pub use ::object_store;
 use object_store::ObjectStore;
 use object_store::path::Path;
 use pqfold_eval::{Error, Result};

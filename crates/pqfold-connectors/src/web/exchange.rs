@@ -19,6 +19,7 @@ use super::body::Body;
 use super::request::{Request, shown};
 use super::sites::{Credentials, sign_in_hint};
 use crate::Host;
+use crate::sql::is_loopback;
 
 /// Without a `Timeout`, how long the server may stay silent.
 const LONGEST_SILENCE: Duration = Duration::from_secs(100);
@@ -248,11 +249,7 @@ struct Setup {
 
 impl Clients {
     fn get(&self, url: &Url, ca_certificate: Option<&Path>) -> Result<Client> {
-        let is_local = match url.host() {
-            Some(url::Host::Ipv4(address)) => address.is_loopback(),
-            Some(url::Host::Ipv6(address)) => address.is_loopback(),
-            other => other == Some(url::Host::Domain("localhost")),
-        };
+        let is_local = url.host_str().is_some_and(is_loopback);
         let setup =
             Setup { is_local, is_plain: url.scheme() == "http", ca_certificate: ca_certificate.map(Path::to_owned) };
         let mut clients = self.0.lock();

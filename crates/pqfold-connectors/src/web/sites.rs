@@ -91,10 +91,7 @@ fn plain_url(text: &str) -> Result<Url> {
 
 impl Entry {
     fn resolve(self, prefix: Url, folder: &Path) -> Result<Site> {
-        let secret = |name: &str, variable: Option<String>, file: Option<PathBuf>| match (variable, file) {
-            (Some(_), Some(_)) => Err(Error::config(format!("Give either `{name}_env` or `{name}_file`."))),
-            (variable, file) => Ok(variable.map(Secret::Variable).or(file.map(|file| Secret::File(folder.join(file))))),
-        };
+        let secret = |name, variable, file| Secret::named(name, variable, file, folder);
         let token = secret("token", self.token_env, self.token_file)?;
         let login = match (self.user, secret("password", self.password_env, self.password_file)?) {
             (None, None) => None,

@@ -2,6 +2,7 @@
 
 mod csv;
 mod parquet;
+#[cfg(feature = "excel")]
 mod xlsx;
 
 use std::io::Write;
@@ -30,7 +31,10 @@ impl FileFormat {
         match self {
             Self::Csv(csv) => csv.write(schema, batches, out),
             Self::Parquet => parquet::write(schema, batches, out),
+            #[cfg(feature = "excel")]
             Self::Xlsx { sheet } => xlsx::write(sheet.as_deref(), schema, batches, out),
+            #[cfg(not(feature = "excel"))]
+            Self::Xlsx { .. } => Err(crate::without_feature("excel")),
         }
     }
 }

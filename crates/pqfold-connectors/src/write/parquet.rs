@@ -4,11 +4,11 @@ use std::io::Write;
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
-use deltalake::parquet::arrow::ArrowWriter;
-use deltalake::parquet::arrow::arrow_writer::ArrowWriterOptions;
-use deltalake::parquet::basic::Compression;
-use deltalake::parquet::errors::ParquetError;
-use deltalake::parquet::file::properties::WriterProperties;
+use datafusion::parquet::arrow::ArrowWriter;
+use datafusion::parquet::arrow::arrow_writer::ArrowWriterOptions;
+use datafusion::parquet::basic::Compression;
+use datafusion::parquet::errors::ParquetError;
+use datafusion::parquet::file::properties::WriterProperties;
 use pqfold_eval::column::Batches;
 use pqfold_eval::table::Schema;
 use pqfold_eval::{Error, Result};

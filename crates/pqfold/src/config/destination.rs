@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use pqfold_connectors::Connections;
 use pqfold_connectors::store::Location;
+use pqfold_connectors::write::FileFormat;
 use pqfold_eval::{Error, Result, suggest};
 use serde::Deserialize;
 
-use crate::refresh::destination::{self, FileFormat, Incremental, Mapping, Mode, SchemaChange, Target};
+use crate::refresh::destination::{self, Incremental, Mapping, Mode, SchemaChange, Target};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,7 +56,7 @@ impl Destination {
             (Some(folder), ..) => Target::Delta(locate(folder)?),
             (_, Some(file), _) => {
                 let unknown = || Error::config("The `file` must end in .csv, .parquet or .xlsx.");
-                Target::File { location: locate(file)?, format: FileFormat::of(file).ok_or_else(unknown)? }
+                Target::File { location: locate(file)?, format: destination::file_format(file).ok_or_else(unknown)? }
             }
             (.., Some(database)) => {
                 let databases = connections.sql.iter().map(|(name, connection)| (name.as_str(), connection));
@@ -109,7 +110,7 @@ impl Destination {
         let Self { delimiter, code_page, byte_order_mark, header, .. } = self;
         if let Target::File { format: FileFormat::Csv(csv), .. } = &mut base.target {
             set(&mut csv.delimiter, delimiter);
-            set(&mut csv.code_page, code_page);
+            csv.code_page = code_page.map(i32::from).or(csv.code_page);
             set(&mut csv.byte_order_mark, byte_order_mark);
             set(&mut csv.header, header);
         } else if delimiter.is_some() || code_page.is_some() || byte_order_mark.is_some() || header.is_some() {

@@ -11,8 +11,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::Table;
 
-use super::invalid;
-use super::sql::Sql;
+use super::{Sql, invalid};
 use crate::documents::Export;
 
 #[derive(Deserialize)]

@@ -2,21 +2,20 @@
 
 pub mod destination;
 mod fabric;
-mod sql;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pqfold_connectors::fabric::Items;
-use pqfold_connectors::{Connections, store, web};
+use pqfold_connectors::sql::Keys as Sql;
+use pqfold_connectors::{Connections, store};
 use pqfold_eval::{Error, Result};
 use serde::Deserialize;
 
 use crate::Options;
 use crate::documents::{Export, read_text};
 use destination::Destination;
-use sql::Sql;
 
 pub const FILE_NAME: &str = "pqfold.toml";
 
@@ -43,7 +42,8 @@ struct File {
     paths: BTreeMap<String, PathBuf>,
     destination: BTreeMap<String, Destination>,
     storage: store::Accounts,
-    web: web::Sites,
+    #[cfg(feature = "web")]
+    web: pqfold_connectors::web::Sites,
     workbook: Option<PathBuf>,
     workspaces: Vec<String>,
     value_set: Option<String>,
@@ -123,9 +123,15 @@ impl File {
         };
         let destinations = self.destination.into_iter().map(destination).collect::<Result<_>>()?;
         let in_file = |error: Error| error.with_note(format!("in {file}"));
-        let (storage, web) =
-            (self.storage.resolve(folder).map_err(in_file)?, self.web.resolve(folder).map_err(in_file)?);
-        let connections = Arc::new(Connections { sql, paths, storage, web, fabric, file });
+        let connections = Arc::new(Connections {
+            sql,
+            paths,
+            storage: self.storage.resolve(folder).map_err(in_file)?,
+            #[cfg(feature = "web")]
+            web: self.web.resolve(folder).map_err(in_file)?,
+            fabric,
+            file,
+        });
         Ok(Config {
             culture: self.culture,
             timezone: self.timezone,

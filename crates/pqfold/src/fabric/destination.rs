@@ -2,13 +2,14 @@
 
 use pqfold_connectors::fabric::{ItemKind, Lakehouse, toml_key, warehouse};
 use pqfold_connectors::store::Location;
+use pqfold_connectors::write::{Csv, FileFormat};
 use pqfold_eval::{Error, Record, Result, m_fn};
 
 use super::attributes::{Declared, incremental};
 use crate::Session;
 use crate::outline::Outline;
 use crate::outline::address::{Endpoint, Inside};
-use crate::refresh::destination::{CsvOptions, Destination, FileFormat, Mode, SchemaChange, Target};
+use crate::refresh::destination::{Destination, Mode, SchemaChange, Target, file_format};
 
 /// Says how a dataflow's file destination is written as CSV, with the options `Delimiter`, `Encoding` and
 /// `IncludeByteOrderMark`.
@@ -123,7 +124,7 @@ impl<'s> Outline<'s> {
     /// The query for the format says how the file would be read, and it is written to match.
     fn file_format(&self, declared: &Declared, name: &str) -> Result<FileFormat> {
         let Some(format) = &declared.format else {
-            return FileFormat::of(name).ok_or_else(|| {
+            return file_format(name).ok_or_else(|| {
                 Error::unsupported(format!("The format of the file '{name}'"))
                     .with_hint("end its name in .csv, .parquet or .xlsx")
             });
@@ -134,7 +135,7 @@ impl<'s> Outline<'s> {
                 "Csv.OutputConfiguration" => (arguments.first(), true),
                 "Csv.Document" => (arguments.get(1), calls.iter().any(|(other, _)| *other == "Table.PromoteHeaders")),
                 _ if function.starts_with("Parquet.") => return Ok(FileFormat::Parquet),
-                _ if function.starts_with("Excel.") => return Ok(FileFormat::Xlsx),
+                _ if function.starts_with("Excel.") => return Ok(FileFormat::Xlsx { sheet: None }),
                 _ => continue,
             };
             let options = options.map(|options| self.value(options)).transpose()?.filter(|options| !options.is_null());
@@ -151,12 +152,12 @@ fn unsupported(what: &str, query: &str) -> Error {
 }
 
 fn csv(options: &Record, header: bool) -> Result<FileFormat> {
-    let mut csv = CsvOptions { header, ..CsvOptions::default() };
+    let mut csv = Csv { header, ..Csv::default() };
     if let Some(delimiter) = options.option("Delimiter")? {
         csv.delimiter = delimiter.as_text()?.to_string();
     }
     if let Some(encoding) = options.option("Encoding")? {
-        csv.code_page = encoding.as_i64()?.try_into().map_err(|_| Error::out_of_range("Encoding"))?;
+        csv.code_page = Some(encoding.as_i32()?);
     }
     csv.byte_order_mark = options.option("IncludeByteOrderMark")?.map_or(Ok(false), |mark| mark.as_logical())?;
     Ok(FileFormat::Csv(csv))

@@ -44,32 +44,39 @@ impl Format {
             _ => None,
         }
     }
+
+    /// The same format, if a destination can have it.
+    pub(crate) fn of_destination(self) -> Option<FileFormat> {
+        match self {
+            Self::Csv => Some(FileFormat::Csv(Csv::default())),
+            Self::Parquet => Some(FileFormat::Parquet),
+            Self::Xlsx => Some(FileFormat::Xlsx { sheet: None }),
+            Self::Table | Self::Json | Self::M => None,
+        }
+    }
 }
 
 impl Session {
     /// Evaluates a query and streams it to `out`.
     pub fn write(&self, query: &str, format: Format, out: &mut (dyn Write + Send)) -> Result<()> {
         self.read(query, |value| {
-            let value = &match value.plain() {
-                // Each would hold a related table, and through that the whole database.
-                Value::Table(table) if format != Format::Table => without_navigation(table).into(),
-                _ => value.clone(),
-            };
-            let table = || rows_of(self.context(), value.plain());
-            let mut write = |format: FileFormat| {
-                table().and_then(|table| format.write(table.schema(), table.batches()?, out)).map(drop)
-            };
-            match format {
-                Format::Table if !matches!(value.plain(), Value::Table(_) | Value::List(_) | Value::Record(_)) => {
-                    writeln!(out, "{}", if value.is_null() { "null".into() } else { scalar_text(value)? })?;
+            let cx = self.context();
+            match (format, value.plain()) {
+                _ if let Some(format) = format.of_destination() => {
+                    let table = as_table(cx, value)?;
+                    format.write(table.schema(), table.batches()?, out)?;
                 }
-                Format::Table if let Value::Record(record) = value.plain() => preview::record(record, out)?,
-                Format::Table => preview::table(&table()?, out)?,
-                Format::Csv => write(FileFormat::Csv(Csv::default()))?,
-                Format::Json => write_json(value, out).and_then(|()| Ok(writeln!(out)?))?,
-                Format::M => writeln!(out, "{}", value.to_m()?)?,
-                Format::Parquet => write(FileFormat::Parquet)?,
-                Format::Xlsx => write(FileFormat::Xlsx { sheet: None })?,
+                (Format::Table, Value::Record(record)) => preview::record(record, out)?,
+                (Format::Table, Value::Table(_) | Value::List(_)) => preview::table(&rows_of(cx, value.plain())?, out)?,
+                (Format::Table, Value::Null) => writeln!(out, "null")?,
+                (Format::Table, scalar) => writeln!(out, "{}", scalar_text(scalar)?)?,
+                (_, plain) => {
+                    let value = if let Value::Table(_) = plain { as_table(cx, plain)?.into() } else { value.clone() };
+                    match format {
+                        Format::Json => write_json(&value, out).and_then(|()| Ok(writeln!(out)?))?,
+                        _ => writeln!(out, "{}", value.to_m()?)?,
+                    }
+                }
             }
             Ok(out.flush()?)
         })
@@ -77,9 +84,7 @@ impl Session {
 
     /// As [`Session::write`], to a file that is replaced only once it is complete.
     pub fn write_file(&self, query: &str, format: Format, path: &Path) -> Result<()> {
-        let failed = |error: std::io::Error| {
-            Error::data_source(format!("We couldn't write '{}': {}.", path.display(), error.kind()))
-        };
+        let failed = |error: std::io::Error| Error::unwritable(path, error.kind());
         let scratch = tempfile::tempdir_in(path.parent().unwrap_or(path).join(".")).map_err(failed)?;
         let draft = scratch.path().join("draft");
         self.write(query, format, &mut BufWriter::with_capacity(1 << 16, File::create(&draft).map_err(failed)?))?;
@@ -104,7 +109,8 @@ fn rows_of(cx: &Context, value: &Value) -> Result<Table> {
     })
 }
 
-/// The table that leaves the session for a value, without the columns that lead to related tables.
+/// The table that leaves the session for a value, without the columns that lead to related tables, and through
+/// those to the whole database.
 pub(crate) fn as_table(cx: &Context, value: &Value) -> Result<Table> {
     rows_of(cx, value.plain()).map(|table| without_navigation(&table))
 }

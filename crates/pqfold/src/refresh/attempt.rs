@@ -4,12 +4,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pqfold_connectors::Sent;
-use pqfold_connectors::delta::DeltaSink;
 use pqfold_connectors::destination::{FileSink, Sink, SqlPlace, SqlSink};
-use pqfold_connectors::write;
 use pqfold_eval::Result;
 
-use super::destination::{Destination, FileFormat, Target};
+use super::destination::{Destination, Target};
 use super::jobs::Job;
 use crate::Session;
 
@@ -52,26 +50,15 @@ impl Attempt {
 fn open(session: &Session, destination: &Destination, will_write: bool, queries: Vec<String>) -> Result<Arc<dyn Sink>> {
     let host = &session.host;
     Ok(match destination.target.clone() {
-        Target::Delta(location) => Arc::new(DeltaSink::open(host, &location, queries)?),
-        Target::File { location, format } => Arc::new(FileSink::open(host, &location, writer(format))?),
+        #[cfg(feature = "delta")]
+        Target::Delta(location) => Arc::new(pqfold_connectors::delta::DeltaSink::open(host, &location, queries)?),
+        #[cfg(not(feature = "delta"))]
+        Target::Delta(_) => return Err(pqfold_connectors::without_feature("delta")),
+        Target::File { location, format } => Arc::new(FileSink::open(host, &location, format)?),
         Target::Sql { database, connection, schema, table } => Arc::new(SqlSink::open(
             host,
             SqlPlace { database, connection, schema, name: table },
             will_write && destination.may_create,
         )?),
     })
-}
-
-fn writer(format: FileFormat) -> write::FileFormat {
-    match format {
-        FileFormat::Csv(csv) => write::FileFormat::Csv(write::Csv {
-            delimiter: csv.delimiter,
-            code_page: Some(csv.code_page.into()),
-            byte_order_mark: csv.byte_order_mark,
-            header: csv.header,
-            ..write::Csv::default()
-        }),
-        FileFormat::Parquet => write::FileFormat::Parquet,
-        FileFormat::Xlsx => write::FileFormat::Xlsx { sheet: None },
-    }
 }

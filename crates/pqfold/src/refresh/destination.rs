@@ -5,7 +5,10 @@ use std::path::PathBuf;
 pub use pqfold_connectors::destination::SchemaChange;
 use pqfold_connectors::sql::SqlConnection;
 use pqfold_connectors::store::Location;
+use pqfold_connectors::write::FileFormat;
 use serde::Deserialize;
+
+use crate::output::Format;
 
 #[derive(Clone)]
 pub struct Destination {
@@ -70,38 +73,9 @@ impl std::fmt::Display for Target {
     }
 }
 
-#[derive(Clone)]
-pub enum FileFormat {
-    Csv(CsvOptions),
-    Parquet,
-    Xlsx,
-}
-
-impl FileFormat {
-    /// The format that the extension of a file's name stands for.
-    pub fn of(name: &str) -> Option<Self> {
-        match name.rsplit_once('.')?.1.to_lowercase().as_str() {
-            "csv" => Some(Self::Csv(CsvOptions::default())),
-            "parquet" => Some(Self::Parquet),
-            "xlsx" => Some(Self::Xlsx),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Clone)]
-pub struct CsvOptions {
-    pub delimiter: String,
-    /// As `Csv.Document`'s `Encoding`.
-    pub code_page: u16,
-    pub byte_order_mark: bool,
-    pub header: bool,
-}
-
-impl Default for CsvOptions {
-    fn default() -> Self {
-        Self { delimiter: ",".into(), code_page: 65001, byte_order_mark: false, header: true }
-    }
+/// The format that the extension of a file's name stands for.
+pub fn file_format(name: &str) -> Option<FileFormat> {
+    Format::of_file(name.as_ref())?.of_destination()
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]

@@ -1,6 +1,8 @@
 //! Writes the queries that have a destination, and looks after those destinations.
 
 mod attempt;
+#[cfg(feature = "delta")]
+mod compact;
 pub(crate) mod destination;
 mod incremental;
 mod jobs;
@@ -12,11 +14,12 @@ mod upkeep;
 use std::time::{Duration, Instant};
 
 use pqfold_connectors::Sent;
-pub use pqfold_connectors::delta::Compacted;
 pub use pqfold_connectors::destination::{Entry, Note, Status, Written};
 use pqfold_eval::{Error, Result, Value};
 
-pub use upkeep::{Compact, Report, Tables};
+pub use upkeep::{Report, Tables};
+#[cfg(feature = "delta")]
+pub use {compact::Compact, pqfold_connectors::delta::Compacted};
 
 use crate::Project;
 

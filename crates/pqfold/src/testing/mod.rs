@@ -121,8 +121,7 @@ impl Trial<'_> {
         match diff {
             Some(diff) if diff.is_empty() => {}
             _ if self.update => {
-                fs::write(file, actual()?)
-                    .map_err(|error| Error::config(format!("We couldn't write '{}': {error}.", file.display())))?;
+                fs::write(file, actual()?).map_err(|error| Error::unwritable(file, error))?;
                 self.updated.push(file.into());
             }
             Some(diff) => self.faults.push(TestFault::Differs { file: file.into(), diff }),

@@ -21,7 +21,23 @@ pub enum SqlDialect {
     Sqlite,
 }
 
+type ReadColumn = fn(Text, &str, bool) -> SqlColumn;
+
 impl SqlDialect {
+    /// What gives a column of this database from its name, its declared type and whether it is nullable.
+    fn column_reader(self) -> Result<ReadColumn> {
+        let built: [(Self, ReadColumn); _] = [
+            #[cfg(feature = "sql-server")]
+            (Self::SqlServer, sql::sql_server_column),
+            #[cfg(feature = "postgres")]
+            (Self::Postgres, sql::postgres_column),
+            #[cfg(feature = "sqlite")]
+            (Self::Sqlite, sql::sqlite_column),
+        ];
+        let found = built.into_iter().find(|(dialect, _)| *dialect == self).map(|(_, read)| read);
+        found.ok_or_else(|| pqfold_connectors::without_feature(&self.name().replace("mssql", "sql-server")))
+    }
+
     pub const ALL: [Self; 3] = [Self::SqlServer, Self::Postgres, Self::Sqlite];
 
     /// As the scheme of its URLs.
@@ -132,11 +148,7 @@ fn column(dialect: SqlDialect, rows: &Table, at: usize, written: Option<Text>) -
         (kind, _) => kind.keyword(),
     };
     let nullable = field.ty.nullable || cells.iter().any(|cell| cell.is_null());
-    let declared = match dialect {
-        SqlDialect::SqlServer => sql::sql_server_column,
-        SqlDialect::Postgres => sql::postgres_column,
-        SqlDialect::Sqlite => sql::sqlite_column,
-    };
+    let declared = dialect.column_reader()?;
     let column = declared(field.name.clone(), written.as_ref().map_or(usual, Text::as_str), nullable);
     let misfit = cells.iter().position(|cell| cell.assert(column.ty.assertion()).is_err());
     misfit.map_or(Ok(column.clone()), |row| {

@@ -2,7 +2,7 @@
 
 use std::error::Error as _;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use pqfold_engine::runtime::{block_on, handle, unless_stopped};
@@ -13,8 +13,8 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{PostgresDatabase, SslMode, tls};
 use crate::secret::Secret;
-use crate::sql::connection::database_in;
-use crate::sql::driver::Settings;
+use crate::sql::connection::{Service, database_in};
+use crate::sql::driver::{Driver, Settings};
 use crate::sql::pool::{BRIEF, Connect, Failure, OUTAGE, Pool};
 
 #[derive(Clone)]
@@ -36,13 +36,21 @@ pub struct Connector {
     tls: MakeRustlsConnect,
 }
 
-impl PostgresConnection {
-    pub(in crate::sql) fn open(&self, settings: Settings) -> Result<PostgresDatabase> {
+impl Service for PostgresConnection {
+    fn address(&self, database: &str) -> String {
+        format!("{}:{}/{}", self.host, self.port, self.database.as_deref().unwrap_or(database))
+    }
+
+    fn usual_schema(&self) -> &'static str {
+        "public"
+    }
+
+    fn open(&self, settings: Settings) -> Result<Arc<dyn Driver>> {
         let tls = tls::connector(self.sslmode, self.ca_certificate.as_deref())?;
-        Ok(PostgresDatabase {
+        Ok(Arc::new(PostgresDatabase {
             pool: Pool::new(Connector { settings, connection: self.clone(), tls }),
             is_utf8: OnceLock::new(),
-        })
+        }))
     }
 }
 

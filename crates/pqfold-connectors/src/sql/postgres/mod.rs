@@ -3,6 +3,7 @@
 mod catalog;
 mod connect;
 mod decode;
+mod keys;
 mod tls;
 mod write;
 
@@ -21,11 +22,10 @@ use tokio_postgres::types::{ToSql, Type};
 
 pub use catalog::declared as postgres_column;
 use connect::Connector;
-pub use connect::PostgresConnection;
 use decode::{Raw, Wire};
-pub use tls::SslMode;
+use tls::SslMode;
 
-use super::driver::{Described, Driver, columns_of, conform, for_tables, text, unbound};
+use super::driver::{Described, Driver, ReadColumn, columns_of, conform, for_tables, text, unbound};
 use super::native::Syntax;
 use super::pool::{Afterwards, Failure, Pool};
 use super::stream::Batcher;
@@ -181,8 +181,12 @@ impl Driver for PostgresDatabase {
         self.catalog(&unbound(catalog::KEYS))
     }
 
+    fn columns_query(&self, tables: &[SqlTable]) -> (Statement, ReadColumn) {
+        (for_tables(catalog::COLUMNS, "c.relname", tables, &Postgres), catalog::described)
+    }
+
     fn describe(&self, tables: &[SqlTable]) -> Result<Vec<Described>> {
-        let rows = self.catalog(&for_tables(catalog::COLUMNS, "c.relname", tables, &Postgres))?;
+        let rows = self.catalog(&self.columns_query(tables).0)?;
         rows.iter().map(|row| catalog::described(row)).collect()
     }
 

@@ -9,13 +9,9 @@ use futures::SinkExt;
 use pqfold_engine::runtime::block_on;
 use pqfold_eval::table::Statement;
 use pqfold_eval::{Number, Result, Value};
-use pqfold_sql::SqlTable;
-use pqfold_sql::dialect::Postgres;
 use tokio_postgres::Client;
 
-use super::catalog;
 use super::connect::Connector;
-use crate::sql::driver::{Described, for_tables};
 use crate::sql::pool::{Connect, Pool, retrying};
 use crate::sql::write::{Cells, Session};
 
@@ -42,13 +38,6 @@ impl Session for Writer {
     fn lock(&mut self, name: &str) -> Result<()> {
         let key = twox_hash::XxHash64::oneshot(0, name.as_bytes()) as i64;
         self.wait(self.client.batch_execute(&format!("SELECT pg_advisory_xact_lock({key})")))
-    }
-
-    fn describe(&mut self, tables: &[SqlTable]) -> Result<Vec<Described>> {
-        self.run(&for_tables(catalog::COLUMNS, "c.relname", tables, &Postgres))?
-            .iter()
-            .map(|row| catalog::described(row))
-            .collect()
     }
 
     /// In the text format, which the server can read into a column of any type.

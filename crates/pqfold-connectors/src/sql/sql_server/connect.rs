@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -15,8 +16,8 @@ use tokio_util::compat::{Compat, TokioAsyncWriteCompatExt};
 use super::entra::{ServicePrincipal, Token};
 use super::{SqlServerDatabase, prelogin};
 use crate::secret::Secret;
-use crate::sql::connection::database_in;
-use crate::sql::driver::Settings;
+use crate::sql::connection::{Service, database_in};
+use crate::sql::driver::{Driver, Settings};
 use crate::sql::pool::{BRIEF, Connect, Failure, OUTAGE, Pool, is_lost};
 
 const LOGIN_FAILED: u32 = 18456;
@@ -55,15 +56,25 @@ pub struct Connector {
     token: Mutex<Option<Token>>,
 }
 
-impl SqlServerConnection {
-    pub(in crate::sql) fn open(&self, settings: Settings) -> SqlServerDatabase {
-        SqlServerDatabase {
-            pool: Pool::new(Connector { settings, connection: self.clone(), token: Mutex::default() }),
-            text_support: Default::default(),
-        }
+impl Service for SqlServerConnection {
+    fn address(&self, database: &str) -> String {
+        format!("{}/{}", self.server(), self.database.as_deref().unwrap_or(database))
     }
 
-    pub(in crate::sql) fn address(&self) -> String {
+    fn usual_schema(&self) -> &'static str {
+        "dbo"
+    }
+
+    fn open(&self, settings: Settings) -> Result<Arc<dyn Driver>> {
+        Ok(Arc::new(SqlServerDatabase {
+            pool: Pool::new(Connector { settings, connection: self.clone(), token: Mutex::default() }),
+            text_support: Default::default(),
+        }))
+    }
+}
+
+impl SqlServerConnection {
+    fn server(&self) -> String {
         match &self.instance {
             Some(instance) => format!("{}\\{instance}", self.host),
             None => format!("{}:{}", self.host, self.port),
@@ -140,7 +151,7 @@ impl Connector {
     }
 
     fn login_failure(&self, error: &TdsError) -> Failure {
-        let (Settings { name, .. }, address) = (&self.settings, self.connection.address());
+        let (Settings { name, .. }, address) = (&self.settings, self.connection.server());
         let failure = self.failure(error);
         let error = match error {
             TdsError::Server(_) if error.code() == Some(LOGIN_FAILED) => {

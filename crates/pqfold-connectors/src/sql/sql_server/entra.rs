@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use url::Url;
 
 use crate::secret::Secret;
-use crate::sql::is_loopback;
+use crate::sql::connection::is_loopback;
 use crate::sql::pool::{BRIEF, Failure};
 
 #[derive(Clone)]

@@ -4,6 +4,7 @@ mod catalog;
 mod connect;
 mod decode;
 mod entra;
+mod keys;
 mod prelogin;
 mod write;
 
@@ -20,10 +21,8 @@ use tiberius::{Query, QueryItem, QueryStream};
 
 pub use catalog::declared as sql_server_column;
 use connect::{Client, Connector};
-pub use connect::{Login, SqlServerConnection};
-pub use entra::ServicePrincipal;
 
-use super::driver::{Described, Driver, columns_of, for_tables, text, unbound};
+use super::driver::{Described, Driver, ReadColumn, columns_of, for_tables, text, unbound};
 use super::native::Syntax;
 use super::pool::{Afterwards, Failure, Pool};
 use super::stream::Batcher;
@@ -203,8 +202,12 @@ impl Driver for SqlServerDatabase {
         self.catalog(&unbound(catalog::KEYS))
     }
 
+    fn columns_query(&self, tables: &[SqlTable]) -> (Statement, ReadColumn) {
+        (for_tables(catalog::COLUMNS, "TABLE_NAME", tables, &SqlServer), catalog::described)
+    }
+
     fn describe(&self, tables: &[SqlTable]) -> Result<Vec<Described>> {
-        let rows = self.catalog(&for_tables(catalog::COLUMNS, "TABLE_NAME", tables, &SqlServer))?;
+        let rows = self.catalog(&self.columns_query(tables).0)?;
         let mut columns = rows.iter().map(|row| catalog::described(row)).collect::<Result<Vec<_>>>()?;
         for table in tables {
             let unknown =

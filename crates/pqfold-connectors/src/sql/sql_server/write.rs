@@ -4,13 +4,10 @@ use std::sync::Arc;
 
 use pqfold_eval::table::Statement;
 use pqfold_eval::{Error, Result, Value};
-use pqfold_sql::SqlTable;
-use pqfold_sql::dialect::SqlServer;
 use tiberius::{ColumnData, ColumnType, TokenRow};
 
-use super::catalog;
 use super::connect::{Client, Connector};
-use crate::sql::driver::{Described, for_tables, whole};
+use crate::sql::driver::whole;
 use crate::sql::pool::{Connect, Pool, retrying};
 use crate::sql::write::{Cells, Session};
 
@@ -44,13 +41,6 @@ impl Session for Writer {
             Some(0..) => Ok(()),
             _ => Err(Error::data_source(format!("Microsoft SQL: The server gave no lock for '{name}'.")).fatal()),
         }
-    }
-
-    fn describe(&mut self, tables: &[SqlTable]) -> Result<Vec<Described>> {
-        self.run(&for_tables(catalog::COLUMNS, "TABLE_NAME", tables, &SqlServer))?
-            .iter()
-            .map(|row| catalog::described(row))
-            .collect()
     }
 
     /// `table` has just these columns, of the four types that every server's bulk insert reads faithfully.

@@ -10,17 +10,11 @@ use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::SqliteDatabase;
+use crate::sql::SqliteConnection;
 use crate::sql::driver::Settings;
 
 /// How often a statement looks whether its run is stopped, in steps of SQLite's virtual machine.
 const STEPS_PER_CHECK: i32 = 100_000;
-
-#[derive(Clone)]
-pub struct SqliteConnection {
-    pub file: PathBuf,
-    /// A script that builds the file when it is missing.
-    pub init: Option<PathBuf>,
-}
 
 pub struct Pool {
     pub settings: Settings,
@@ -29,10 +23,6 @@ pub struct Pool {
 }
 
 impl SqliteConnection {
-    pub(in crate::sql) fn address(&self) -> String {
-        std::path::absolute(&self.file).as_ref().unwrap_or(&self.file).display().to_string()
-    }
-
     pub(in crate::sql) fn open(&self, settings: Settings) -> Result<SqliteDatabase> {
         let file = self.file.display();
         match (self.file.exists(), &self.init) {

@@ -18,10 +18,9 @@ use rusqlite::types::Value as SqlValue;
 use rusqlite::{Connection, params_from_iter};
 
 use connect::Pool;
-pub use connect::SqliteConnection;
 pub use decode::column as sqlite_column;
 
-use super::driver::{Described, Driver, columns_of, for_tables, text, unbound, whole};
+use super::driver::{Described, Driver, ReadColumn, columns_of, for_tables, text, unbound, whole};
 use super::native::Syntax;
 use super::stream::stream;
 use super::write::Session;
@@ -154,8 +153,12 @@ impl Driver for SqliteDatabase {
         self.catalog(&unbound(KEYS))
     }
 
+    fn columns_query(&self, tables: &[SqlTable]) -> (Statement, ReadColumn) {
+        (for_tables(COLUMNS, "name COLLATE NOCASE", tables, &Sqlite), described)
+    }
+
     fn describe(&self, tables: &[SqlTable]) -> Result<Vec<Described>> {
-        let rows = self.catalog(&for_tables(COLUMNS, "name", tables, &Sqlite))?;
+        let rows = self.catalog(&self.columns_query(tables).0)?;
         let mut columns = rows.iter().map(|row| described(row)).collect::<Result<Vec<_>>>()?;
         for view in tables.iter().filter(|table| table.is_view) {
             // Of a union, the catalog describes the first part, and a statement the last.

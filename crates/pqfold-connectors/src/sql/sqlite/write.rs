@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use pqfold_eval::table::Statement;
 use pqfold_eval::{Result, Value};
-use pqfold_sql::dialect::Sqlite;
-use pqfold_sql::{SqlColumn, SqlTable};
+use pqfold_sql::SqlColumn;
 use rusqlite::functions::FunctionFlags;
 use rusqlite::{Connection, params_from_iter};
 
 use super::connect::Pool;
-use super::{COLUMNS, decode, described, parameter, rows};
-use crate::sql::driver::{Described, for_tables};
+use super::{decode, parameter, rows};
 use crate::sql::write::{Cells, Session};
 
 pub struct Writer {
@@ -50,11 +48,6 @@ impl Session for Writer {
     /// The transaction holds the whole file.
     fn lock(&mut self, _: &str) -> Result<()> {
         Ok(())
-    }
-
-    fn describe(&mut self, tables: &[SqlTable]) -> Result<Vec<Described>> {
-        let statement = for_tables(COLUMNS, "name COLLATE NOCASE", tables, &Sqlite);
-        self.run(&statement)?.iter().map(|row| described(row)).collect()
     }
 
     fn copy(&mut self, table: &str, columns: &[String], next: &mut dyn FnMut() -> Result<Option<Cells>>) -> Result<()> {

@@ -64,7 +64,7 @@ impl Transaction {
         if !self.has_marks_table && !self.marks.is_empty() {
             // Another table's writer may be about to create it too.
             self.session.lock(&format!("{}.{MARKS}", table.schema))?;
-            if !self.session.describe(std::slice::from_ref(&table))?.iter().any(|column| column.is_in(&table)) {
+            if !self.catalog(std::slice::from_ref(&table))?.iter().any(|column| column.is_in(&table)) {
                 self.session.run(&unbound(&Statements { table: &table, ..self.statements() }.create_marks()))?;
             }
             self.has_marks_table = true;

@@ -43,8 +43,6 @@ pub trait Session: Send {
     /// Waits until no other transaction holds `name`, and holds it until this one ends.
     fn lock(&mut self, name: &str) -> Result<()>;
 
-    fn describe(&mut self, tables: &[SqlTable]) -> Result<Vec<Described>>;
-
     /// The names are quoted.
     fn copy(&mut self, table: &str, columns: &[String], next: &mut dyn FnMut() -> Result<Option<Cells>>) -> Result<()>;
 }
@@ -150,9 +148,15 @@ impl Transaction {
         transaction.describe().map(|()| transaction)
     }
 
+    /// The columns of these tables and maybe of others, as this transaction sees them.
+    fn catalog(&mut self, tables: &[SqlTable]) -> Result<Vec<Described>> {
+        let (statement, read) = self.driver.columns_query(tables);
+        self.session.run(&statement)?.iter().map(|row| read(row)).collect()
+    }
+
     fn describe(&mut self) -> Result<()> {
         let marks = self.marks_table();
-        for column in self.session.describe(&[self.table.clone(), marks.clone()])? {
+        for column in self.catalog(&[self.table.clone(), marks.clone()])? {
             if column.is_in(&self.table) {
                 self.columns.push(StoredColumn::existing(column, self.driver.syntax()));
             } else if column.is_in(&marks) {
