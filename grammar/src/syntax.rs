@@ -235,13 +235,20 @@ pub enum BinaryOp {
     Compare(Comparison),
 }
 
+/// One of M's operators that compare two values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
+    /// `=`
     Equal,
+    /// `<>`
     NotEqual,
+    /// `<`
     Less,
+    /// `<=`
     LessOrEqual,
+    /// `>`
     Greater,
+    /// `>=`
     GreaterOrEqual,
 }
 
@@ -257,9 +264,10 @@ macro_rules! kinds {
     ($($kind:ident $name:literal)*) => {
         /// The primitive types. Those of values are declared in the order in which mixed values sort.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum Kind { $($kind),* }
+        pub enum Kind { $(#[doc = concat!("`type ", $name, "`")] $kind),* }
 
         impl Kind {
+            /// Each kind, in their order.
             pub const ALL: &[Kind] = &[$(Kind::$kind),*];
 
             /// The spelling in source text, such as `datetime`.
@@ -272,6 +280,7 @@ macro_rules! kinds {
                 match self { $(Kind::$kind => stringify!($kind)),* }
             }
 
+            /// The inverse of [`Kind::keyword`].
             pub fn from_keyword(word: &str) -> Option<Kind> {
                 match word { $($name => Some(Kind::$kind),)* _ => None }
             }
@@ -298,6 +307,7 @@ impl Assertion {
 }
 
 impl Comparison {
+    /// As M writes it.
     pub fn symbol(self) -> &'static str {
         match self {
             Self::Equal => "=",
@@ -332,10 +342,12 @@ impl Comparison {
         }
     }
 
+    /// Whether it is `=` or `<>`.
     pub fn is_equality(self) -> bool {
         matches!(self, Self::Equal | Self::NotEqual)
     }
 
+    /// Whether it is true of operands in this order.
     #[inline]
     pub fn holds(self, ordering: std::cmp::Ordering) -> bool {
         match self {

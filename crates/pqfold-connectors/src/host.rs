@@ -41,7 +41,9 @@ pub struct Host {
 /// A statement that was sent to read rows.
 #[derive(Clone, Debug)]
 pub struct Sent {
+    /// The script's name for it.
     pub database: String,
+    /// The SQL and its values.
     pub statement: Statement,
 }
 

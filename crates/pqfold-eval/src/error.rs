@@ -7,8 +7,10 @@ use pqfold_grammar::SyntaxError;
 
 use crate::{Binary, Kind, Lazy, Names, Place, Record, Script, Text, Value, suggest};
 
+/// A value, or an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// An M error, or a failure of the evaluation. It is cheap to clone, and miette can show it with its source.
 #[derive(Clone)]
 pub struct Error(Arc<Inner>);
 
@@ -89,18 +91,22 @@ impl From<ErrorRecord> for Record {
 }
 
 impl Error {
+    /// An error with the `Reason` and the `Message` that `try` shows.
     pub fn new(reason: &str, message: impl Into<Text>) -> Self {
         ErrorRecord { reason: Some(reason.into()), message: Some(message.into()), ..Default::default() }.into()
     }
 
+    /// An `Expression.Error`.
     pub fn expression(message: impl Into<Text>) -> Self {
         Self::new("Expression.Error", message)
     }
 
+    /// A `DataFormat.Error`.
     pub fn data_format(message: impl Into<Text>) -> Self {
         Self::new("DataFormat.Error", message)
     }
 
+    /// A `DataSource.Error`.
     pub fn data_source(message: impl Into<Text>) -> Self {
         Self::new("DataSource.Error", message)
     }
@@ -110,6 +116,7 @@ impl Error {
         Self::new("Pqfold.Unsupported", format!("{what} is not supported.")).fatal()
     }
 
+    /// A fatal error of the kind [`ErrorKind::Limit`].
     pub fn limit(message: impl Into<Text>) -> Self {
         Self::new("Pqfold.Limit", message).fatal()
     }
@@ -119,14 +126,17 @@ impl Error {
         Self::data_source(format!("We couldn't write '{}': {why}.", file.display()))
     }
 
+    /// A fatal error of the kind [`ErrorKind::Denied`].
     pub fn denied(message: impl Into<Text>) -> Self {
         Self::new("Pqfold.Denied", message).fatal()
     }
 
+    /// A fatal error of the kind [`ErrorKind::TimedOut`].
     pub fn timed_out(message: impl Into<Text>) -> Self {
         Self::new("Pqfold.TimedOut", message).fatal()
     }
 
+    /// A fatal error of the kind [`ErrorKind::Cancelled`].
     pub fn cancelled(message: impl Into<Text>) -> Self {
         Self::new("Pqfold.Stopped", message).fatal()
     }
@@ -136,11 +146,13 @@ impl Error {
         Self::new("Pqfold.Config", message).fatal()
     }
 
+    /// The parser's error, with its place in `script`.
     pub fn syntax(error: SyntaxError, script: &Arc<Script>) -> Self {
         let located = Self::new("Expression.SyntaxError", error.message).at(&Place::new(script, error.span));
         located.change(|inner| (inner.hint, inner.class) = (error.hint.map(Hint::Text), Class::Syntax))
     }
 
+    /// Power Query's error for a value of the wrong kind.
     pub fn cannot_convert(value: &Value, to: Kind) -> Self {
         let (detail, to) = (crate::record!["Value" => value.clone(), "Type" => crate::Type::of(to)], to.title());
         let message = match value.brief() {
@@ -150,14 +162,17 @@ impl Error {
         Self::expression(message).with_detail(detail)
     }
 
+    /// Power Query's error for a missing column, with the nearest name as its hint.
     pub fn missing_column(name: &str, present: &Names) -> Self {
         Self::expression(format!("The column '{name}' of the table wasn't found.")).missing(name, "columns", present)
     }
 
+    /// Power Query's error for a missing field, with the nearest name as its hint.
     pub fn missing_field(name: &str, present: &Names) -> Self {
         Self::expression(format!("The field '{name}' of the record wasn't found.")).missing(name, "fields", present)
     }
 
+    /// Power Query's error for two fields of one name.
     pub fn repeated_field(name: &str) -> Self {
         Self::expression(format!("The field '{name}' already exists in the record."))
     }
@@ -168,14 +183,17 @@ impl Error {
             .with_lazy_hint(move || suggest::among(&name, what, present.iter().map(Text::as_str)))
     }
 
+    /// Power Query's error for a list that ends too soon.
     pub fn too_few_elements() -> Self {
         Self::expression("There weren't enough elements in the enumeration to complete the operation.")
     }
 
+    /// Power Query's error for a list that should have had one item.
     pub fn too_many_elements() -> Self {
         Self::expression("There were too many elements in the enumeration to complete the operation.")
     }
 
+    /// Power Query's error for an argument that is too small or too large.
     pub fn out_of_range(argument: &str) -> Self {
         Self::expression(format!("The '{argument}' argument is out of range."))
     }
@@ -199,14 +217,17 @@ impl Error {
         self
     }
 
+    /// Sets the advice for people, which scripts cannot see.
     pub fn with_hint(self, hint: impl Into<String>) -> Self {
         self.change(|inner| inner.hint = Some(Hint::Text(hint.into())))
     }
 
+    /// As [`Error::with_hint`], for advice that is costly to work out.
     pub fn with_lazy_hint(self, hint: impl Fn() -> String + Send + Sync + 'static) -> Self {
         self.change(|inner| inner.hint = Some(Hint::Later(Arc::new(hint))))
     }
 
+    /// Sets the `Detail` that `try` shows.
     pub fn with_detail(self, detail: impl Into<Lazy>) -> Self {
         self.change(|inner| inner.record.detail = detail.into())
     }
@@ -268,6 +289,7 @@ impl Error {
         }
     }
 
+    /// Whether `try` lets it pass.
     pub fn is_fatal(&self) -> bool {
         self.0.class == Class::Fatal
     }
@@ -276,18 +298,22 @@ impl Error {
         self.0.class == Class::Cyclic
     }
 
+    /// All that `try` would show.
     pub fn record(&self) -> &ErrorRecord {
         &self.0.record
     }
 
+    /// Such as `Expression.Error`.
     pub fn reason(&self) -> &str {
         self.0.record.reason.as_deref().unwrap_or("Expression.Error")
     }
 
+    /// What went wrong, as `try` would show it.
     pub fn message(&self) -> &str {
         self.0.record.message.as_deref().unwrap_or_default()
     }
 
+    /// Where it was met and what to do about it, in one or more lines.
     pub fn hint(&self) -> Option<String> {
         self.0.hint.as_ref().map(|hint| match hint {
             Hint::Text(text) => text.clone(),
@@ -295,6 +321,7 @@ impl Error {
         })
     }
 
+    /// The expression that raised it.
     pub fn place(&self) -> Option<&Place> {
         self.0.place.as_ref()
     }

@@ -66,22 +66,27 @@ pub(crate) struct Site {
 #[derive(Debug, Clone)]
 pub struct Place {
     pub(crate) site: Arc<Site>,
+    /// In bytes of the script's text.
     pub span: Span,
 }
 
 impl Place {
+    /// A place in no known query.
     pub fn new(script: &Arc<Script>, span: Span) -> Self {
         Self { site: Arc::new(Site { script: script.clone(), query: None, step: None }), span }
     }
 
+    /// The file, or the text.
     pub fn script(&self) -> &Arc<Script> {
         &self.site.script
     }
 
+    /// The name of the query that holds it.
     pub fn query(&self) -> Option<&Text> {
         self.site.query.as_ref().or_else(|| Some(&self.script().part_at(self.span.start)?.query))
     }
 
+    /// The name of the step that holds it.
     pub fn step(&self) -> Option<&Text> {
         self.site.step.as_ref()
     }
@@ -102,6 +107,7 @@ impl Place {
         1 + self.script().text()[..self.span.start].chars().rev().take_while(|&character| character != '\n').count()
     }
 
+    /// The source that it spans.
     pub fn text(&self) -> &str {
         &self.script().text()[self.span.start..self.span.end]
     }

@@ -52,7 +52,6 @@ pub use options::Options;
 pub use pqfold_connectors::Sent;
 pub use pqfold_connectors::access::Access;
 pub use pqfold_eval::table::{Description, Explanation, Runs, Statement, StepReport};
-#[doc(no_inline)]
 pub use pqfold_eval::{Binary, Date, DateTime, DateTimeZone, Duration, Function, List, Record, Time};
 pub use pqfold_eval::{Comparison, Error, ErrorKind, Kind, Place, Result, Route, Table, Value};
 pub use project::Project;

@@ -119,8 +119,11 @@ pub enum SchemaChange {
 /// What a refresh did to a destination.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
+    /// The rows were added.
     Appended,
+    /// The rows took the place of those that were there.
     Replaced,
+    /// The rows were added, or took the place of those with their keys.
     Merged,
     /// The query had no rows to add.
     NoRows,
@@ -130,6 +133,7 @@ pub enum Status {
     AlreadyLoaded,
     /// A run with this id has written the destination.
     AlreadyRun,
+    /// The rows would have been written.
     DryRun,
 }
 
@@ -152,6 +156,7 @@ impl Status {
 /// The outcome of a write that did not fail.
 #[derive(Clone, Debug)]
 pub struct Written {
+    /// What was done.
     pub status: Status,
     /// How many rows were written, or would be in a dry run.
     pub rows: usize,
@@ -164,6 +169,7 @@ pub struct Written {
 }
 
 impl Written {
+    /// The outcome when no row was written.
     pub fn nothing(status: Status, version: Option<u64>) -> Self {
         Self { status, rows: 0, rejected: 0, version, warning: None }
     }
@@ -172,7 +178,9 @@ impl Written {
 /// One write in a destination's history.
 #[derive(Clone, Debug)]
 pub struct Entry {
+    /// The table's version after it.
     pub version: u64,
+    /// When it was committed, if that is known.
     pub time: Option<DateTime<Utc>>,
     /// For another program's write, this has only the operation, and perhaps the rows.
     pub note: Note,
@@ -186,10 +194,15 @@ pub struct Note {
     pub format: u32,
     /// Tells a writer its own commit from another's.
     pub id: String,
+    /// Such as `appended`.
     pub operation: String,
+    /// The query that was written.
     pub query: Option<String>,
+    /// How many rows were written.
     pub rows: Option<usize>,
+    /// How many rows went to the reject file.
     pub rejected: usize,
+    /// The id that the run was given.
     pub run_id: Option<String>,
     /// The scalar queries that the query used, in M.
     pub values: BTreeMap<String, String>,

@@ -168,6 +168,7 @@ impl<'a> Param<'a> for &'static Culture {
 }
 
 impl Error {
+    /// The error for a name that is no known culture's.
     pub fn unknown_culture(name: &str) -> Self {
         let known: Vec<&str> =
             Culture::all().iter().map(|culture| culture.name).filter(|name| !name.is_empty()).collect();
