@@ -380,9 +380,12 @@ impl Display for Error {
     }
 }
 
+/// With the place and the hint, since this is what `main` and `unwrap` show.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Display::fmt(self, f)
+        Display::fmt(self, f)?;
+        self.place().iter().try_for_each(|at| write!(f, "\n  at {}:{}:{}", at.document(), at.line(), at.column()))?;
+        self.hint().iter().try_for_each(|hint| write!(f, "\n  help: {hint}"))
     }
 }
 

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use pqfold::refresh::Refresh;
 use pqfold::{Access, CancellationToken, ErrorKind, Inputs, Options, Project, Route, Value};
+use serde_json::json;
 
 use super::{json, project};
 use crate::support::http::{Server, answer};
-use crate::support::{Folder, Postgres};
+use crate::support::{Folder, Postgres, T, repository};
 
 const LIMIT: Duration = Duration::from_millis(150);
 /// Far longer than a stop takes on a busy machine, and far shorter than any of these scripts.
@@ -141,5 +142,47 @@ fn a_session_frees_its_recursive_values() {
         let outcome = json(&project(script, Options::default(), inputs));
         assert!(outcome.as_ref().is_ok_and(|result| *result == true), "{script}: {outcome:?}");
         assert_eq!(Arc::strong_count(&alive), 1, "{script}");
+    }
+}
+
+#[test]
+fn a_session_frees_its_connections_files_and_other_dataflows() {
+    let job = Folder::with_database(
+        "CREATE TABLE p (id INTEGER PRIMARY KEY); CREATE TABLE t (n INTEGER PRIMARY KEY, p INT REFERENCES p);
+         INSERT INTO p VALUES (1); INSERT INTO t VALUES (1, 1), (2, 1)",
+    );
+    job.write("Load.pq", T).refresh();
+    job.dataflow_at(
+        "Other.Dataflow",
+        "section S; shared Q = let r = [me = @r] in Table.FromRecords({[a = r[me] is record]});",
+        json!({}),
+    );
+    let (site, workbooks) =
+        (Server::start(|_| answer(200, "a,b")), repository().join("queries/monthly-workbooks/workbooks"));
+    job.configure(&format!("workbook = {:?}", workbooks.join("2026-01.xlsx")), "[lakehouse.L]\npath = \".\"");
+    let item = |function, key| format!("{function}{{[workspaceId = \"w\"]}}[Data]{{[{key}]}}[Data]");
+    let scripts = [
+        format!("Table.AddColumn({T}, \"x\", each Table.RowCount(Record.FieldValues(_){{2}}[t]))"),
+        format!("Table.FromRecords({{{T}{{1}}}})[[n]]"),
+        "DeltaLake.Table(Folder.Contents(\"lake\"))".into(),
+        "Folder.Contents(\".\"){[Name = \"lake\"]}[Content][[Name]]".into(),
+        format!("Excel.Workbook(Folder.Files(\"{}\"){{0}}[Content]){{0}}[Data]", workbooks.display()),
+        "Excel.CurrentWorkbook()[[Name]]".into(),
+        format!("Csv.Document(Web.Contents(\"{}\"))", site.url),
+        item("Lakehouse.Contents()", "lakehouseName = \"L\"") + "[[Name]]",
+        item("PowerBI.Dataflows()", "dataflowName = \"Other\"") + "{[entity = \"Q\"]}[Data]",
+    ];
+    for script in scripts {
+        let options = Options { access: Access::all(), ..Options::default() };
+        let session =
+            Project::open(job.write("Query.pq", &script).path().join("Query.pq"), options).unwrap().start().unwrap();
+        session.get::<serde_json::Value>("Query").unwrap_or_else(|error| panic!("{script}: {error}"));
+        let host = session.value("Query").unwrap().as_table().unwrap().context().services[0].clone();
+        let (host, started) = (Arc::downgrade(&{ host }), Instant::now());
+        drop(session);
+        while host.strong_count() > 0 {
+            assert!(started.elapsed() < SOON, "{script}");
+            std::thread::yield_now();
+        }
     }
 }

@@ -88,6 +88,7 @@ fn errors_have_a_kind_that_scripts_cannot_choose_and_a_place() {
     let error = evaluate::<Json>("let a = [x = 1], b = a[y] in b").unwrap_err();
     assert_eq!(error.labels().unwrap().next().unwrap().label(), Some("in query 'Query', step 'b'"));
     assert!(error.source_code().is_some() && error.help().unwrap().to_string().contains("'x'"));
+    assert!(format!("{error:?}").contains("found.\n  at Query:1:22\n  help: "), "{error:?}");
 }
 
 #[test]

@@ -5,6 +5,8 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use pqfold_eval::{Culture, Program, Record, Result, Run, Script, Settings, Value};
 
@@ -33,7 +35,21 @@ fn entries(text: &str) -> Vec<(usize, String)> {
     entries
 }
 
+/// Each case must also free its run, which another thread may still be letting go of.
 fn check(case: &str, settings: &Settings) -> Result<(), String> {
+    let alive = Arc::new(());
+    check_result(case, &Settings { services: vec![alive.clone()], ..settings.clone() })?;
+    let started = Instant::now();
+    while Arc::strong_count(&alive) > 1 {
+        if started.elapsed() > Duration::from_secs(5) {
+            return Err("left its run in memory".into());
+        }
+        std::thread::yield_now();
+    }
+    Ok(())
+}
+
+fn check_result(case: &str, settings: &Settings) -> Result<(), String> {
     let (source, expected) = case.rsplit_once("==>").ok_or("there is no ==>")?;
     let printed = |source| evaluate(source, settings.clone(), |value| value.to_m());
     match (printed(source), expected.trim().strip_prefix("fails ")) {
