@@ -34,7 +34,7 @@ impl Folder {
         let root = repository().join(from);
         for (file, _) in self.listing(&root).into_iter().filter(|(file, _)| file.is_file()) {
             let name = file.strip_prefix(&root).unwrap();
-            if !name.iter().any(|part| part == "data" || part == "Tables") {
+            if !name.iter().any(|part| part == "data" || part == "Tables" || part == ".pqfold") {
                 self.write(Path::new(to).join(name).to_str().unwrap(), std::fs::read(&file).unwrap());
             }
         }

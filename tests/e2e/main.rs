@@ -12,6 +12,7 @@ mod examples;
 mod exports;
 mod files;
 mod folding;
+mod pipelines;
 mod refresh;
 mod repl;
 mod sql_server;

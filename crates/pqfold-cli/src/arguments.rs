@@ -26,6 +26,10 @@ pub enum Command {
     Explain(crate::explain::Explain),
     #[command(flatten)]
     Write(crate::refresh::Command),
+    /// Run a Data Factory pipeline
+    Pipeline(crate::pipeline::Arguments),
+    /// Run a T-SQL script on a mapped database or lakehouse, as a pipeline would
+    Sql(crate::sql::Sql),
     /// Run query tests and folding tests
     Test(crate::test::Test),
     /// Find syntax errors, unknown names and wrong argument counts, without evaluating or connecting

@@ -11,7 +11,11 @@ use crate::report::{Failure, write_json};
 pub fn check(arguments: Check, out: &mut dyn Write) -> Result<(), Failure> {
     let mut faults = Vec::new();
     for path in &arguments.paths {
-        faults.extend(pqfold::check(path)?);
+        let has_pipelines = !pqfold_pipeline::find_all(path).is_empty();
+        if !has_pipelines || path.is_dir() && pqfold::stores::holds_queries(path) {
+            faults.extend(pqfold::check(path)?);
+        }
+        faults.extend(pqfold_pipeline::check(path));
     }
     match arguments.format {
         ReportFormat::Json => write_json(out, faults.iter().map(to_json).collect())?,

@@ -41,7 +41,11 @@ impl Init {
             warn(&format!("Run it with: pqfold refresh \"{}\"", folder.display()));
             return Ok(writeln!(out, "wrote {}", folder.display())?);
         }
-        let skeleton = pqfold::skeleton(self.path.unwrap_or_default(), &options)?;
+        let path = self.path.unwrap_or_default();
+        let skeleton = match pqfold_pipeline::find_all(&path).is_empty() {
+            true => pqfold::skeleton(path, &options)?,
+            false => pqfold_pipeline::skeleton(path, &options)?,
+        };
         if skeleton.file.exists() {
             out.write_all(skeleton.text.as_bytes())?;
         }

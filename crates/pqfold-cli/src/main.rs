@@ -10,10 +10,12 @@ mod check;
 mod explain;
 mod init;
 mod list;
+mod pipeline;
 mod refresh;
 mod repl;
 mod report;
 mod run;
+mod sql;
 mod test;
 
 use std::io::Write;
@@ -34,6 +36,8 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(arguments, options, &mut out),
         Command::Explain(arguments) => explain::explain(arguments, options, &mut out),
         Command::Write(command) => command.run(options, &mut out),
+        Command::Pipeline(arguments) => arguments.run(options, &mut out),
+        Command::Sql(arguments) => arguments.run(options, &mut out),
         Command::Test(arguments) => test::test(arguments, options, &mut out),
         Command::Check(arguments) => check::check(arguments, &mut out),
         Command::List(arguments) => list::list(arguments, options, &mut out),

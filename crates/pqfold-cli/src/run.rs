@@ -8,13 +8,19 @@ use pqfold::{Options, Project, Session};
 use crate::arguments::{Run, ValueFormat};
 use crate::report::{Failure, chosen, show_warnings};
 
+impl From<ValueFormat> for Format {
+    fn from(format: ValueFormat) -> Self {
+        match format {
+            ValueFormat::Table => Self::Table,
+            ValueFormat::Csv => Self::Csv,
+            ValueFormat::Json => Self::Json,
+            ValueFormat::M => Self::M,
+        }
+    }
+}
+
 pub fn run(arguments: Run, options: Options, out: &mut (dyn Write + Send)) -> Result<(), Failure> {
-    let asked = arguments.format.map(|format| match format {
-        ValueFormat::Table => Format::Table,
-        ValueFormat::Csv => Format::Csv,
-        ValueFormat::Json => Format::Json,
-        ValueFormat::M => Format::M,
-    });
+    let asked = arguments.format.map(Format::from);
     let format = match &arguments.output {
         Some(path) => Format::of_file(path).or(asked).ok_or_else(|| {
             Failure::Usage("the output file must end in .csv, .parquet, .json or .xlsx, or have a --format".into())

@@ -5,6 +5,7 @@
 
 pub mod access;
 pub mod arrow;
+pub mod delimited;
 #[cfg_attr(not(feature = "delta"), path = "without_delta.rs")]
 pub mod delta;
 pub mod destination;

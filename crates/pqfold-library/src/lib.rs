@@ -41,7 +41,7 @@ mod xml;
 
 pub use binary::{Compression, decompress};
 pub use date::serial;
-pub use encoding::Encoding;
+pub use encoding::{Encoding, TextReader};
 pub use lines::Options;
 pub use text::to_text;
 pub use uri::build_query_string;

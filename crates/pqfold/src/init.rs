@@ -1,11 +1,14 @@
 //! The skeleton of a `pqfold.toml`, from what the queries mention.
 
+#[cfg(all(feature = "delta", feature = "web"))]
+mod stores;
+
 use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
-use pqfold_connectors::fabric::{ItemKey, toml_key};
+use pqfold_connectors::fabric::{ItemKey, ItemKind, Workspace, same_id, toml_key};
 use pqfold_eval::{Error, Result};
 use serde_json::Value as Json;
 
@@ -118,13 +121,7 @@ impl Draft {
             Endpoint::Item(kind, key) if kind.section() == "dataflow" && kind.exported(key, workspace).is_some() => {
                 self.notes.extend(usage);
             }
-            Endpoint::Item(kind, key) => {
-                let by_name = ItemKey::Name(kind.name(key, workspace).into());
-                let table = self.table(&format!("{}.{}", kind.section(), by_name.text()), usage, |_| {
-                    kind.lines(&by_name, workspace)
-                });
-                table.ids.extend(matches!(key, ItemKey::Id(_)).then(|| quoted(&key.text().to_lowercase())));
-            }
+            Endpoint::Item(kind, key) => self.add_item(*kind, key, None, workspace, usage),
             Endpoint::File(path) | Endpoint::Web(path) if is_foreign(path, &mention.endpoint) => {
                 let path = without_secrets(path);
                 let folder = path.rsplit_once(['/', '\\']).map_or(path.as_str(), |(folder, _)| folder);
@@ -170,6 +167,28 @@ impl Draft {
             }
             _ => self.notes.extend(usage),
         }
+    }
+
+    /// `fallback` is what to call an item that is not in the folder tree.
+    fn add_item(
+        &mut self,
+        kind: ItemKind,
+        key: &ItemKey,
+        fallback: Option<&String>,
+        workspace: &Workspace,
+        usage: Option<String>,
+    ) {
+        let name = kind.exported(key, workspace).map(|item| &item.name).or(fallback);
+        let name = ItemKey::Name(name.map_or(key.text(), String::as_str).into());
+        let heading = self.heading_with(key.text()).unwrap_or(format!("{}.{}", kind.section(), name.text()));
+        let table = self.table(&heading, usage, |_| kind.lines(&name, workspace));
+        table.ids.extend(matches!(key, ItemKey::Id(_)).then(|| quoted(&key.text().to_lowercase())));
+    }
+
+    /// The table that already has this among its ids.
+    fn heading_with(&self, id: &str) -> Option<String> {
+        let has_id = |table: &Table| table.ids.iter().any(|own| same_id(own.trim_matches('"'), id));
+        self.tables.iter().find(|(_, table)| has_id(table)).map(|(heading, _)| heading.clone())
     }
 
     fn add_database(&mut self, mention: &Mention, server: &str, database: Option<&str>, usage: Option<String>) {

@@ -39,6 +39,8 @@ mod project;
 pub mod reference;
 pub mod refresh;
 mod session;
+#[cfg(all(feature = "delta", feature = "web"))]
+pub mod stores;
 mod tables;
 pub mod testing;
 mod watchdog;

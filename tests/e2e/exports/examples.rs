@@ -1,29 +1,8 @@
 //! The Fabric exports under `queries/`.
 
-use std::fs;
-use std::path::Path;
-
 use serde_json::json;
 
-use crate::support::{Folder, repository};
-
-/// A copy of an example with its folders, but without what running it has left there.
-fn example(name: &str) -> Folder {
-    fn copy(from: &Path, to: &Path) {
-        fs::create_dir_all(to).unwrap();
-        for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-            let (name, from) = (entry.file_name(), entry.path());
-            match from.is_dir() {
-                true if name == "data" || name == "Tables" => {}
-                true => copy(&from, &to.join(name)),
-                false => _ = fs::copy(from, to.join(name)).unwrap(),
-            }
-        }
-    }
-    let folder = Folder::new();
-    copy(&repository().join("queries").join(name), folder.path());
-    folder
-}
+use crate::support::Folder;
 
 #[test]
 fn the_dataflows_give_the_same_tables_as_the_plain_jobs() {
@@ -45,7 +24,7 @@ fn the_dataflows_give_the_same_tables_as_the_plain_jobs() {
     ];
     for (name, table, database, change, expected) in jobs {
         let [plain, exported] = [name.into(), format!("fabric-{name}")].map(|name| {
-            let (job, table) = (example(&name), format!("lake/Tables/{table}"));
+            let (job, table) = (Folder::example(&name), format!("lake/Tables/{table}"));
             let (first, second) = (job.refresh(), job.refresh());
             job.sql(database, change);
             assert_eq!([&first["rows"], &second["rows"], &job.refresh()["rows"]], expected, "{name}");
@@ -61,7 +40,7 @@ fn the_dataflows_give_the_same_tables_as_the_plain_jobs() {
 
 #[test]
 fn the_watermark_job_carries_on_from_the_first_load() {
-    let (first, job) = (example("fabric-first-load"), example("fabric-watermark"));
+    let (first, job) = (Folder::example("fabric-first-load"), Folder::example("fabric-watermark"));
     assert_eq!([first.refresh()["rows"].take(), first.refresh()["rows"].take()], [3, 3]);
     job.edit("pqfold.toml", "\"lake\"", &json!(first.path().join("lake")).to_string());
     assert_eq!(job.refresh()["rows"], 2);

@@ -31,12 +31,19 @@ impl Folder {
 
     /// A copy of one of the examples, without what running it has left there.
     pub fn example(name: &str) -> Self {
-        let folder = Self::new();
-        for entry in fs::read_dir(repository().join("queries").join(name)).unwrap().map(Result::unwrap) {
-            if entry.path().is_file() {
-                fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
+        fn copy(from: &Path, to: &Path) {
+            fs::create_dir_all(to).unwrap();
+            for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+                let (name, from) = (entry.file_name(), entry.path());
+                match from.is_dir() {
+                    true if ["data", "Tables", ".pqfold"].iter().any(|left| name == *left) => {}
+                    true => copy(&from, &to.join(name)),
+                    false => _ = fs::copy(from, to.join(name)).unwrap(),
+                }
             }
         }
+        let folder = Self::new();
+        copy(&repository().join("queries").join(name), folder.path());
         folder
     }
 

@@ -1,12 +1,12 @@
 //! `pqfold refresh`, and the commands that look after destinations.
 
-mod grid;
+pub mod grid;
 mod summary;
-mod upkeep;
-mod watch;
+pub mod upkeep;
+pub mod watch;
 
 use std::io::Write;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use pqfold::{Options, Project};
@@ -19,7 +19,7 @@ use watch::{Interrupt, Progress};
 pub enum Command {
     /// Write every query that has a destination
     Refresh(Refresh),
-    /// Show the last writes to each destination
+    /// Show the last writes to each destination, or a pipeline's last runs
     History(upkeep::History),
     /// Join the small files of each Delta destination into large ones
     Compact(upkeep::Compact),
@@ -56,7 +56,7 @@ pub struct Refresh {
     every: Option<Duration>,
 }
 
-fn interval(text: &str) -> Result<Duration, &'static str> {
+pub fn interval(text: &str) -> Result<Duration, &'static str> {
     humantime::parse_duration(text)
         .ok()
         .filter(|every| !every.is_zero())
@@ -69,19 +69,7 @@ impl Refresh {
         for name in project.unused_destinations()? {
             warn(&format!("warning: the config has a destination for '{name}', and there is no such query here"));
         }
-        loop {
-            let started = Instant::now();
-            let outcome = self.once(&project, &interrupt, out);
-            // A query that failed may succeed next time, but a faulty project stays as it was read.
-            let (Some(every), Ok(()) | Err(Failure::Reported)) = (self.every, &outcome) else { return outcome };
-            out.flush()?;
-            if interrupt.has_come() {
-                return outcome;
-            }
-            if interrupt.comes_within(every.saturating_sub(started.elapsed())) {
-                return Ok(());
-            }
-        }
+        interrupt.repeat(self.every, out, |out| self.once(&project, &interrupt, out))
     }
 
     fn once(&self, project: &Project, interrupt: &Interrupt, out: &mut dyn Write) -> Result<(), Failure> {

@@ -11,11 +11,13 @@ use serde_json::{Value as Json, json};
 
 use super::grid::{cell, counted, write_grid};
 use crate::arguments::ReportFormat;
+use crate::pipeline::history;
 use crate::report::{Failure, show, show_warning, write_json};
 
 #[derive(Args)]
 struct Chosen {
     /// What `refresh` takes, or else a Delta table's folder or URL
+    #[arg(default_value = ".")]
     path: String,
     /// Only the destination of this query
     #[arg(long, value_name = "NAME")]
@@ -25,11 +27,14 @@ struct Chosen {
 }
 
 #[derive(Args)]
-#[command(after_help = examples!("history orders", "history orders/lake/Tables/Orders --limit 5"))]
+#[command(after_help = examples!("history orders", "history orders/lake/Tables/Orders --limit 5", "history Nightly.DataPipeline --run last"))]
 pub struct History {
     #[command(flatten)]
     chosen: Chosen,
-    /// How many writes to show for each destination
+    /// For a pipeline: show each activity of this run, or of the `last`
+    #[arg(long, value_name = "RUN", conflicts_with = "query")]
+    run: Option<String>,
+    /// How many writes to show for each destination, or how many runs for a pipeline
     #[arg(long, default_value = "20", value_name = "COUNT")]
     limit: usize,
 }
@@ -85,6 +90,13 @@ pub fn clock(time: DateTime<Utc>) -> String {
 
 impl History {
     pub fn run(self, options: Options, out: &mut dyn Write) -> Result<(), Failure> {
+        let Chosen { path, query, format } = &self.chosen;
+        match (query.as_ref().map_or_else(|| history::pipelines(Path::new(path), &options), |_| Ok(None))?, &self.run) {
+            (Some(pipelines), Some(id)) => return history::show_run(&pipelines, id, *format, out),
+            (Some(pipelines), None) => return history::show_runs(&pipelines, self.limit, *format, out),
+            (None, Some(_)) => return Err(Failure::Usage("--run is for a pipeline, and none here has run".into())),
+            (None, None) => {}
+        }
         let (project, tables) = self.chosen.open(options)?;
         let row = |Entry { version, time, note }: &Entry| {
             let values: Vec<_> = note.values.iter().map(|(name, value)| format!("{name} = {value}")).collect();

@@ -1,7 +1,7 @@
 //! Ctrl-C, and the progress bar.
 
 use std::collections::BTreeMap;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -12,7 +12,7 @@ use pqfold::refresh::Monitor;
 #[cfg(unix)]
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::report::warn;
+use crate::report::{Failure, warn};
 
 /// How long a query that is waiting for its source gets to notice. Ending it by force leaves its table whole too.
 const GRACE: Duration = Duration::from_secs(3);
@@ -50,8 +50,30 @@ impl Interrupt {
         self.0.load(Ordering::Relaxed)
     }
 
+    /// Calls `once`, and with an interval goes on doing so until the request comes.
+    pub fn repeat(
+        &self,
+        every: Option<Duration>,
+        out: &mut dyn Write,
+        once: impl Fn(&mut dyn Write) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        loop {
+            let started = Instant::now();
+            let outcome = once(out);
+            // Work that failed may succeed next time, but a faulty project stays as it was read.
+            let (Some(every), Ok(()) | Err(Failure::Reported)) = (every, &outcome) else { return outcome };
+            out.flush()?;
+            if self.has_come() {
+                return outcome;
+            }
+            if self.comes_within(every.saturating_sub(started.elapsed())) {
+                return Ok(());
+            }
+        }
+    }
+
     /// Sleeps until the request comes, or `time` is over.
-    pub fn comes_within(&self, time: Duration) -> bool {
+    fn comes_within(&self, time: Duration) -> bool {
         let started = Instant::now();
         while let Some(left) = time.checked_sub(started.elapsed()).filter(|_| !self.has_come()) {
             thread::park_timeout(left);

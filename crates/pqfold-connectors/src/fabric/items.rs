@@ -30,6 +30,8 @@ pub enum ItemKind {
     Warehouse,
     SqlDatabase,
     Dataflow,
+    Pipeline,
+    Notebook,
 }
 
 /// How a script names an item.
@@ -54,6 +56,8 @@ impl ItemKind {
             Self::Warehouse => "Warehouse",
             Self::SqlDatabase => "SQLDatabase",
             Self::Dataflow => "Dataflow",
+            Self::Pipeline => "DataPipeline",
+            Self::Notebook => "Notebook",
         }
     }
 
@@ -63,6 +67,8 @@ impl ItemKind {
             Self::Lakehouse => "lakehouse",
             Self::Warehouse | Self::SqlDatabase => "warehouse",
             Self::Dataflow => "dataflow",
+            Self::Pipeline => "pipeline",
+            Self::Notebook => "notebook",
         }
     }
 
@@ -73,6 +79,7 @@ impl ItemKind {
             Self::Warehouse => &["warehouseId", "warehouseName", "displayName"],
             Self::SqlDatabase => &["sqlId", "sqlName", "displayName"],
             Self::Dataflow => &["dataflowId", "dataflowName", "displayName"],
+            Self::Pipeline | Self::Notebook => &["id", "displayName"],
         }
     }
 
@@ -140,7 +147,12 @@ impl ItemKind {
             Self::Warehouse | Self::SqlDatabase => {
                 format!("url = \"sqlite:data/{file}.db\"   # or mssql://USER@HOST/DATABASE, with password_env")
             }
-            Self::Dataflow => format!("path = \"{file}.Dataflow\"   # its export"),
+            Self::Dataflow | Self::Pipeline => format!("path = \"{file}.{}\"   # its export", self.title()),
+            Self::Notebook => {
+                format!(
+                    "path = \"{file}.pq\"   # a query with a destination; or command = [\"python3\", \"{file}.py\"]"
+                )
+            }
         };
         format!("[{}.{}]\n{ids}{target}", self.section(), toml_key(name))
     }

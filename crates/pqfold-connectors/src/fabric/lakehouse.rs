@@ -91,6 +91,19 @@ impl Lakehouse {
         Ok(tables)
     }
 
+    /// The schema and the name of each table that has a commit.
+    pub(super) fn existing_tables(&self, cx: &Context) -> Result<Vec<(String, String)>> {
+        let has_commit = |place: &Location| {
+            let log = Host::of(cx)?.store(&place.join("_delta_log")?)?;
+            let files = log.objects.list(Some(&log.path));
+            block_on(files.try_any(async |file| matches!(file.location.extension(), Some("json" | "parquet"))))
+                .map_err(|error| place.failure(error))
+        };
+        refuse_broken_folder(&self.0.join("Tables")?)?;
+        let existing = |(schema, name, place)| has_commit(&place).map(|has| has.then_some((schema, name))).transpose();
+        self.tables(cx)?.into_iter().filter_map(existing).collect()
+    }
+
     /// A key says which kind of row it wants, so it is answered however the rows would be listed.
     fn rows(&self, cx: &Context, key: Option<&Record>, nested: bool) -> Result<Vec<Record>> {
         let files = self.files()?;

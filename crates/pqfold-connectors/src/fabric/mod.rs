@@ -1,5 +1,7 @@
 //! Fabric's items: lakehouses, warehouses, and the navigation tables that lead to them.
 
+#[cfg(feature = "delta")]
+mod endpoint;
 mod items;
 mod lakehouse;
 mod navigation;

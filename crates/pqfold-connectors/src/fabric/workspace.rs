@@ -8,7 +8,8 @@ use std::sync::{Arc, OnceLock};
 use pqfold_eval::{Context, Error, Result};
 use serde_json::Value as Json;
 
-const KINDS: [&str; 5] = ["Dataflow", "Lakehouse", "SQLDatabase", "VariableLibrary", "Warehouse"];
+const KINDS: [&str; 7] =
+    ["Dataflow", "DataPipeline", "Lakehouse", "Notebook", "SQLDatabase", "VariableLibrary", "Warehouse"];
 
 /// The folder tree around a project. It is searched outwards, and only as far as a script needs.
 pub struct Workspace {

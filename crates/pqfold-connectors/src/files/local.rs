@@ -61,7 +61,7 @@ fn leads_back(path: &Path) -> bool {
     path.ancestors().skip(1).any(|above| above.join(".").canonicalize().is_ok_and(|above| above.starts_with(&target)))
 }
 
-fn entry(path: PathBuf, folders: Vec<String>, name: String, metadata: &Metadata) -> Entry {
+pub fn entry(path: PathBuf, folders: Vec<String>, name: String, metadata: &Metadata) -> Entry {
     #[cfg(windows)]
     let is_marked_hidden = std::os::windows::fs::MetadataExt::file_attributes(metadata) & 2 != 0;
     #[cfg(not(windows))]

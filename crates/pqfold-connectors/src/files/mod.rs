@@ -4,6 +4,7 @@ mod azure;
 mod entry;
 mod folder;
 mod local;
+mod manage;
 mod mapped;
 mod paths;
 mod ranges;
@@ -13,6 +14,7 @@ use pqfold_eval::{Binary, Context, Error, Record, Result, Table, m_fn};
 
 pub use folder::Folder;
 pub(crate) use local::read_range;
+pub use manage::Listed;
 pub(crate) use ranges::in_pieces;
 
 use crate::Host;

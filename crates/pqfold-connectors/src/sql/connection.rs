@@ -1,6 +1,7 @@
 //! Where a database is, and opening it once for a run.
 
 use std::collections::HashMap;
+use std::fs;
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -46,6 +47,21 @@ pub trait Service: Send + Sync {
 
     /// Does not connect yet.
     fn open(&self, settings: Settings) -> Result<Arc<dyn Driver>>;
+}
+
+impl SqliteConnection {
+    /// Makes an empty file, if there is neither a file nor a script to build one.
+    pub(super) fn create(&self) -> Result<()> {
+        if self.init.is_some() || self.file.exists() {
+            return Ok(());
+        }
+        let created =
+            self.file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::File::create_new(&self.file));
+        match created.err().filter(|_| !self.file.exists()) {
+            Some(error) => Err(Error::config(format!("We couldn't create '{}': {error}", self.file.display()))),
+            None => Ok(()),
+        }
+    }
 }
 
 impl SqlConnection {

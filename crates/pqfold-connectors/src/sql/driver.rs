@@ -1,13 +1,16 @@
 //! What each kind of database implements, beyond what folding needs.
 
+use std::sync::Arc;
+
 use pqfold_eval::column::Batches;
 use pqfold_eval::table::{Row, Statement};
-use pqfold_eval::{Error, Number, Result, Text, Value};
+use pqfold_eval::{Context, Error, Number, Result, Text, Value};
 use pqfold_sql::dialect::Dialect;
 use pqfold_sql::{Database, SqlColumn, SqlTable, Storage};
 
 use super::native::Syntax;
 use super::options::Timeouts;
+use super::script::{Answer, Script};
 use super::write::Session;
 use crate::host::Log;
 
@@ -32,6 +35,9 @@ pub trait Driver: Database {
 
     /// A connection of its own, for a transaction.
     fn session(&self) -> Result<Box<dyn Session>>;
+
+    /// Runs a user's script, which may change the database.
+    fn script(self: Arc<Self>, cx: &Context, script: &Script, answer: Answer) -> Result<String>;
 
     /// The other databases of its server.
     fn databases(&self) -> Result<Vec<Text>>;

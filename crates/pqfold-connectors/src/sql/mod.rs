@@ -12,6 +12,7 @@ mod options;
 mod pool;
 #[cfg(feature = "postgres")]
 mod postgres;
+pub mod script;
 mod spelling;
 #[cfg(feature = "sql-server")]
 mod sql_server;

@@ -138,7 +138,7 @@ impl Hop<'_> {
         credentials: Option<&Credentials>,
         is_first_host: bool,
     ) -> Result<reqwest::Response> {
-        let content = self.request.content.clone().filter(|_| self.method == Method::POST);
+        let content = self.request.content.clone().filter(|_| self.method != Method::GET);
         let mut headers = HeaderMap::new();
         for (name, value) in &self.request.headers {
             let is_harmless =

@@ -1,6 +1,7 @@
 //! `Web.Contents` and `Web.Headers`.
 
 mod body;
+mod call;
 mod exchange;
 mod request;
 mod sites;
@@ -12,6 +13,7 @@ use parking_lot::Mutex;
 use pqfold_eval::{Context, Function, Record, Result, Value, m_fn, record, signature};
 use reqwest::Method;
 
+pub use call::{Answer, Call, send};
 pub use sites::Sites;
 
 use crate::{Host, files};

@@ -105,20 +105,8 @@ impl<'c> Lines<'c> {
         Ok(())
     }
 
-    /// An encoding writes `?` for what it lacks.
     fn check(&self, field: &str) -> Result<()> {
-        if field.is_ascii() || self.encoding.is_unicode() {
-            return Ok(());
-        }
-        let mut bytes = Vec::new();
-        self.encoding.write(&field.replace('?', ""), &mut bytes);
-        if !bytes.contains(&b'?') {
-            return Ok(());
-        }
-        let code_page = self.csv.code_page.unwrap_or_default();
-        Err(Error::data_format(format!("The code page {code_page} lacks a character of this text."))
-            .with_detail(field)
-            .with_hint("write the file in UTF-8, which is 65001"))
+        check_code_page(self.encoding, self.csv.code_page, field)
     }
 
     fn flush(&mut self, out: &mut dyn Write) -> Result<()> {
@@ -128,4 +116,19 @@ impl<'c> Lines<'c> {
         self.bytes.clear();
         Ok(())
     }
+}
+
+/// An encoding writes `?` for what it lacks.
+pub fn check_code_page(encoding: Encoding, code_page: Option<i32>, field: &str) -> Result<()> {
+    if encoding.is_unicode() || field.is_ascii() {
+        return Ok(());
+    }
+    let mut bytes = Vec::new();
+    encoding.write(&field.replace('?', ""), &mut bytes);
+    if !bytes.contains(&b'?') {
+        return Ok(());
+    }
+    Err(Error::data_format(format!("The code page {} lacks a character of this text.", code_page.unwrap_or_default()))
+        .with_detail(field)
+        .with_hint("write the file in UTF-8, which is 65001"))
 }

@@ -1,6 +1,7 @@
 //! Tables as files.
 
 mod csv;
+mod json;
 mod parquet;
 #[cfg(feature = "excel")]
 mod xlsx;
@@ -14,10 +15,16 @@ use pqfold_eval::{Culture, Result, Value};
 use pqfold_library::json::{push_iso_text, write_json};
 
 pub use self::csv::Csv;
+pub(crate) use self::csv::check_code_page;
+use crate::delimited::Delimited;
 
 #[derive(Clone, Debug)]
 pub enum FileFormat {
     Csv(Csv),
+    Delimited(Box<Delimited>),
+    Json {
+        in_array: bool,
+    },
     Parquet,
     /// One sheet, called `Sheet1` unless it is named.
     Xlsx {
@@ -30,6 +37,8 @@ impl FileFormat {
     pub fn write(&self, schema: &Schema, batches: Batches, out: &mut (dyn Write + Send)) -> Result<usize> {
         match self {
             Self::Csv(csv) => csv.write(schema, batches, out),
+            Self::Delimited(format) => format.write(schema, batches, out),
+            Self::Json { in_array } => json::write(*in_array, schema, batches, out),
             Self::Parquet => parquet::write(schema, batches, out),
             #[cfg(feature = "excel")]
             Self::Xlsx { sheet } => xlsx::write(sheet.as_deref(), schema, batches, out),
@@ -45,7 +54,7 @@ pub fn scalar_text(value: &Value) -> Result<String> {
     push_scalar(value, &mut text).map(|()| text)
 }
 
-fn push_scalar(value: &Value, out: &mut String) -> Result<()> {
+pub(crate) fn push_scalar(value: &Value, out: &mut String) -> Result<()> {
     match value.plain() {
         Value::Null => {}
         Value::Text(text) => out.push_str(text),

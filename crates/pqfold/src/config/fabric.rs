@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::Table;
 
+use super::pipeline::Place;
 use super::{Sql, invalid};
 use crate::documents::Export;
 
@@ -31,7 +32,7 @@ pub struct Dataflow {
 }
 
 /// Resolves each table of a section, given the config's folder, to its ids and its target.
-fn mapped<K, T>(
+pub fn mapped<K, T>(
     section: &str,
     tables: BTreeMap<String, K>,
     file: &Path,
@@ -59,8 +60,8 @@ pub fn lakehouses(tables: BTreeMap<String, Lakehouse>, file: &Path) -> Result<Ve
     })
 }
 
-pub fn dataflows(tables: BTreeMap<String, Dataflow>, file: &Path) -> Result<Vec<Mapped<Option<PathBuf>>>> {
-    mapped("dataflow", tables, file, |keys, folder| Ok((keys.ids, keys.path.map(|path| folder.join(path)))))
+pub fn exports(section: &str, tables: BTreeMap<String, Dataflow>, file: &Path) -> Result<Vec<Mapped<Option<PathBuf>>>> {
+    mapped(section, tables, file, |keys, folder| Ok((keys.ids, keys.path.map(|path| folder.join(path)))))
 }
 
 pub fn warehouses(tables: BTreeMap<String, Table>, file: &Path) -> Result<Vec<Mapped<SqlConnection>>> {
@@ -69,33 +70,20 @@ pub fn warehouses(tables: BTreeMap<String, Table>, file: &Path) -> Result<Vec<Ma
     })
 }
 
-/// Checks each connection, and gives the databases of the export that are bound to one, as `server/database`.
-pub fn bound_databases(
-    tables: BTreeMap<String, Table>,
-    export: &Export,
-    file: &Path,
-) -> Result<Vec<(String, SqlConnection)>> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Folder {
-        path: String,
-    }
-    let connections =
-        mapped("connection", tables, file, |mut keys, folder| match (ids(&mut keys)?, keys.contains_key("path")) {
-            (ids, true) => Location::parse(&typed::<Folder>(keys.into())?.path, folder).map(|_| (ids, None)),
-            (ids, false) => Ok((ids, Some(typed::<Sql>(keys.into())?.resolve(folder)?))),
-        })?;
+/// The databases of the export that are bound to a connection, as `server/database`.
+pub fn bound_databases(connections: &[Mapped<Place>], export: &Export) -> Vec<(String, SqlConnection)> {
     let bound = |(database, id): &(String, String)| {
         let has_id = |own: &&Mapped<_>| own.ids.iter().chain([&own.name]).any(|own| own.eq_ignore_ascii_case(id));
-        Some((database.clone(), connections.iter().find(has_id)?.target.clone()?))
+        let Place::Database(connection) = &connections.iter().find(has_id)?.target else { return None };
+        Some((database.clone(), connection.clone()))
     };
-    Ok(export.sql_connections.iter().filter_map(bound).collect())
+    export.sql_connections.iter().filter_map(bound).collect()
 }
 
-fn ids(keys: &mut Table) -> Result<Vec<String>> {
+pub fn ids(keys: &mut Table) -> Result<Vec<String>> {
     keys.remove("ids").map_or(Ok(Vec::new()), typed)
 }
 
-fn typed<T: DeserializeOwned>(value: toml::Value) -> Result<T> {
+pub fn typed<T: DeserializeOwned>(value: toml::Value) -> Result<T> {
     value.try_into().map_err(|error| invalid("The config is not valid", &error))
 }

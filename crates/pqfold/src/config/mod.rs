@@ -2,6 +2,8 @@
 
 pub mod destination;
 mod fabric;
+#[cfg_attr(not(all(feature = "delta", feature = "web")), allow(dead_code))]
+pub mod pipeline;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -31,6 +33,7 @@ pub struct Config {
     pub value_set: Option<String>,
     /// By library, and then by variable.
     pub variables: BTreeMap<String, toml::Table>,
+    pub for_pipelines: pipeline::Mappings,
 }
 
 #[derive(Default, Deserialize)]
@@ -52,6 +55,8 @@ struct File {
     warehouse: BTreeMap<String, toml::Table>,
     dataflow: BTreeMap<String, fabric::Dataflow>,
     connection: BTreeMap<String, toml::Table>,
+    pipeline: BTreeMap<String, fabric::Dataflow>,
+    notebook: BTreeMap<String, pipeline::NotebookKeys>,
 }
 
 impl Config {
@@ -109,12 +114,13 @@ impl File {
             Err(error) => Err(error.with_note(format!("in {file}, [sql.\"{name}\"]"))),
         };
         let mut sql: Vec<_> = self.sql.into_iter().map(connection).collect::<Result<_>>()?;
-        sql.extend(fabric::bound_databases(self.connection, export, path)?);
+        let for_pipelines = pipeline::Mappings::resolve(self.connection, self.pipeline, self.notebook, path)?;
+        sql.extend(fabric::bound_databases(&for_pipelines.connections, export));
         let fabric = Items {
             workspaces: self.workspaces,
             lakehouses: fabric::lakehouses(self.lakehouse, path)?,
             warehouses: fabric::warehouses(self.warehouse, path)?,
-            dataflows: fabric::dataflows(self.dataflow, path)?,
+            dataflows: fabric::exports("dataflow", self.dataflow, path)?,
         };
         let paths = self.paths.into_iter().map(|(prefix, mapped)| (prefix, folder.join(mapped))).collect();
         let destination = |(name, destination): (String, Destination)| match destination.resolve(folder) {
@@ -140,6 +146,7 @@ impl File {
             workbook: self.workbook.map(|workbook| folder.join(workbook)),
             value_set: self.value_set,
             variables: self.variables,
+            for_pipelines,
         })
     }
 }

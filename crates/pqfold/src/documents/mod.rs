@@ -79,7 +79,7 @@ impl Export {
     pub fn home(&self) -> PathBuf {
         let is_item = |folder: &Path| {
             let real = folder.join(".").canonicalize().unwrap_or_default();
-            matches!(extension(&real).as_str(), "dataflow" | "semanticmodel" | "dataset")
+            matches!(extension(&real).as_str(), "dataflow" | "datapipeline" | "semanticmodel" | "dataset")
         };
         let above = parent(&self.folder);
         match (is_item(&self.folder), is_item(&above)) {

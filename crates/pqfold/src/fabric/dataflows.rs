@@ -52,15 +52,25 @@ fn power_bi(cx: &Context, _options: Option<&Record>) -> Result<Value> {
 /// The name of a dataflow in the config, if it has one, and its export.
 fn find(cx: &Context, key: &ItemKey) -> Result<(Option<String>, PathBuf)> {
     let (connections, workspace) = (&Surroundings::of(cx)?.config.connections, Workspace::of(cx)?);
-    let (kind, mapped) = (ItemKind::Dataflow, &connections.fabric.dataflows);
-    if let (None, Some(item)) = (kind.mapped(key, mapped, &workspace), kind.exported(key, &workspace)) {
+    export_of(ItemKind::Dataflow, key, &connections.fabric.dataflows, &workspace, &connections.file)
+}
+
+/// As [`find`], for a dataflow or a pipeline. `file` is the config.
+pub fn export_of(
+    kind: ItemKind,
+    key: &ItemKey,
+    mapped: &[Mapped<Option<PathBuf>>],
+    workspace: &Workspace,
+    file: &str,
+) -> Result<(Option<String>, PathBuf)> {
+    if let (None, Some(item)) = (kind.mapped(key, mapped, workspace), kind.exported(key, workspace)) {
         return Ok((None, item.folder.clone()));
     }
-    let Mapped { name, target, .. } = kind.require(key, mapped, &workspace, &connections.file)?;
+    let Mapped { name, target, .. } = kind.require(key, mapped, workspace, file)?;
     let path = target.clone().or_else(|| Some(workspace.named(kind.title(), name)?.folder.clone()));
     path.map(|path| (Some(name.clone()), path)).ok_or_else(|| {
-        Error::config(format!("There is no {name}.Dataflow in this folder tree."))
-            .with_hint(format!("in {}, give [dataflow.{name}] the `path` of its export", connections.file))
+        Error::config(format!("There is no {name}.{} in this folder tree.", kind.title()))
+            .with_hint(format!("in {file}, give [{}.{name}] the `path` of its export", kind.section()))
     })
 }
 

@@ -20,6 +20,8 @@ use crate::config::Config;
 use crate::documents::Export;
 use crate::session::Life;
 pub use attributes::named_queries;
+#[cfg(all(feature = "delta", feature = "web"))]
+pub use dataflows::export_of;
 pub use preview::skip_preview_steps;
 pub use variables::split_identifier;
 

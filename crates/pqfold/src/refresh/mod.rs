@@ -8,7 +8,7 @@ mod incremental;
 mod jobs;
 mod order;
 mod prepare;
-mod schedule;
+pub(crate) mod schedule;
 mod upkeep;
 
 use std::time::{Duration, Instant};

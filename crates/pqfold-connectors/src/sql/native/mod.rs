@@ -46,7 +46,7 @@ pub fn query(cx: &Context, driver: Arc<dyn Driver>, sql: &str, parameters: &Valu
 }
 
 /// SQL lets a column have no name, or another's.
-fn distinct_names(columns: &[SqlColumn]) -> Vec<Text> {
+pub fn distinct_names(columns: &[SqlColumn]) -> Vec<Text> {
     let mut taken = HashSet::new();
     let name = |(at, column): (usize, &SqlColumn)| {
         let stem = if column.name.is_empty() { format!("Column{}", at + 1).into() } else { column.name.clone() };

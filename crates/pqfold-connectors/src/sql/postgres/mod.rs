@@ -14,7 +14,7 @@ use futures::{FutureExt, TryStreamExt, future};
 use pqfold_engine::runtime::block_on;
 use pqfold_eval::column::Batches;
 use pqfold_eval::table::Statement;
-use pqfold_eval::{Kind, Number, Result, Text, Value};
+use pqfold_eval::{Context, Kind, Number, Result, Text, Value};
 use pqfold_sql::dialect::{Dialect, Postgres};
 use pqfold_sql::{Database, Position, Scrutiny, SqlColumn, SqlTable, Storage};
 use tokio_postgres::Client;
@@ -28,6 +28,7 @@ use tls::SslMode;
 use super::driver::{Described, Driver, ReadColumn, columns_of, conform, for_tables, text, unbound};
 use super::native::Syntax;
 use super::pool::{Afterwards, Failure, Pool};
+use super::script::{Answer, Script};
 use super::stream::Batcher;
 use super::write::Session;
 
@@ -159,6 +160,10 @@ impl Driver for PostgresDatabase {
 
     fn session(&self) -> Result<Box<dyn Session>> {
         Ok(Box::new(write::Writer::open(self.pool.clone())?))
+    }
+
+    fn script(self: Arc<Self>, cx: &Context, script: &Script, answer: Answer) -> Result<String> {
+        script.run_natively(cx, self, answer)
     }
 
     fn databases(&self) -> Result<Vec<Text>> {

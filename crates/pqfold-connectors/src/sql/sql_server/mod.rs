@@ -6,6 +6,7 @@ mod decode;
 mod entra;
 mod keys;
 mod prelogin;
+mod script;
 mod write;
 
 use std::sync::{Arc, mpsc};
@@ -14,7 +15,7 @@ use futures::TryStreamExt;
 use pqfold_engine::runtime::{block_on, unless_stopped};
 use pqfold_eval::column::Batches;
 use pqfold_eval::table::Statement;
-use pqfold_eval::{Error, Number, Result, Text, Value};
+use pqfold_eval::{Context, Error, Number, Result, Text, Value};
 use pqfold_sql::dialect::{Dialect, SqlServer};
 use pqfold_sql::{Database, SqlColumn, SqlTable, TextSupport};
 use tiberius::{Query, QueryItem, QueryStream};
@@ -25,6 +26,7 @@ use connect::{Client, Connector};
 use super::driver::{Described, Driver, ReadColumn, columns_of, for_tables, text, unbound};
 use super::native::Syntax;
 use super::pool::{Afterwards, Failure, Pool};
+use super::script::{Answer, Script};
 use super::stream::Batcher;
 use super::write::Session;
 
@@ -44,6 +46,14 @@ fn bound(statement: &Statement) -> Query<'_> {
         }
     }
     query
+}
+
+/// Parameters make it a procedure, whose transactions and temporary tables would have to end with it.
+async fn send<'c>(client: &'c mut Client, statement: &'c Statement) -> tiberius::Result<QueryStream<'c>> {
+    match statement.parameters.is_empty() {
+        true => client.simple_query(&statement.sql).await,
+        false => bound(statement).query(client).await,
+    }
 }
 
 /// Hands on the first result. An error can follow its last row, so only the end of the stream ends the table.
@@ -81,14 +91,7 @@ impl Connector {
 
     /// The rows of all of a statement's small results.
     fn rows(&self, client: &mut Client, statement: &Statement) -> Result<Vec<Vec<Value>>, Failure> {
-        // Parameters make it a procedure, whose transactions and temporary tables would have to end with it.
-        let results = self.run(async {
-            let results = match statement.parameters.is_empty() {
-                true => client.simple_query(&statement.sql).await,
-                false => bound(statement).query(client).await,
-            };
-            results?.into_results().await
-        })?;
+        let results = self.run(async { send(client, statement).await?.into_results().await })?;
         Ok(results
             .into_iter()
             .flatten()
@@ -188,6 +191,10 @@ impl Driver for SqlServerDatabase {
 
     fn session(&self) -> Result<Box<dyn Session>> {
         Ok(Box::new(write::Writer::open(self.pool.clone())?))
+    }
+
+    fn script(self: Arc<Self>, cx: &Context, script: &Script, answer: Answer) -> Result<String> {
+        script::run(cx, &self.pool, script, answer)
     }
 
     fn databases(&self) -> Result<Vec<Text>> {

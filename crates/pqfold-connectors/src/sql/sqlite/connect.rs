@@ -27,7 +27,7 @@ impl SqliteConnection {
         let file = self.file.display();
         match (self.file.exists(), &self.init) {
             (true, _) => {}
-            (false, Some(script)) => build(&self.file, script).map_err(|error| {
+            (false, Some(script)) => build(&self.file, script, &settings).map_err(|error| {
                 Error::config(format!("We couldn't build '{file}' from '{}': {error}", script.display()))
             })?,
             (false, None) => {
@@ -41,19 +41,25 @@ impl SqliteConnection {
 }
 
 /// Builds beside `file` and then renames, so that a failed or concurrent build leaves no half-made database.
-fn build(file: &Path, script: &Path) -> Result<(), Box<dyn std::error::Error>> {
+fn build(file: &Path, script: &Path, settings: &Settings) -> Result<(), Box<dyn std::error::Error>> {
     let script = fs::read_to_string(script)?;
     let folder = file.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     let scratch = tempfile::tempdir_in(folder)?;
     let draft = scratch.path().join("draft");
-    Connection::open(&draft)?
-        .execute_batch(&format!("PRAGMA synchronous = OFF;\n{}", script.trim_start_matches('\u{FEFF}')))
-        .map_err(|error| match error {
-            // The default text of this one repeats the whole script.
-            rusqlite::Error::SqlInputError { msg, .. } => msg,
-            other => other.to_string(),
-        })?;
+    if pqfold_tsql::is_tsql(&script) {
+        fs::File::create_new(&draft)?;
+        let pool = Pool { settings: settings.clone(), file: draft.clone(), idle: Mutex::default() };
+        super::script::build(&Arc::new(pool), &script).map_err(|error| error.message().to_owned())?;
+    } else {
+        Connection::open(&draft)?
+            .execute_batch(&format!("PRAGMA synchronous = OFF;\n{}", script.trim_start_matches('\u{FEFF}')))
+            .map_err(|error| match error {
+                // The default text of this one repeats the whole script.
+                rusqlite::Error::SqlInputError { msg, .. } => msg,
+                other => other.to_string(),
+            })?;
+    }
     match tempfile::TempPath::try_from_path(draft)?.persist_noclobber(file) {
         Err(_) if file.exists() => Ok(()),
         renamed => Ok(renamed?),

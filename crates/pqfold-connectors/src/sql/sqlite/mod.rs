@@ -3,6 +3,7 @@
 mod connect;
 mod decode;
 mod functions;
+mod script;
 mod scrutiny;
 mod write;
 
@@ -11,7 +12,7 @@ use std::sync::atomic::Ordering;
 
 use pqfold_eval::column::Batches;
 use pqfold_eval::table::Statement;
-use pqfold_eval::{Error, Number, Result, Text, Value};
+use pqfold_eval::{Context, Error, Number, Result, Text, Value};
 use pqfold_sql::dialect::{Dialect, Sqlite};
 use pqfold_sql::{Database, Position, Scrutiny, SqlColumn, SqlTable};
 use rusqlite::types::Value as SqlValue;
@@ -22,6 +23,7 @@ pub use decode::column as sqlite_column;
 
 use super::driver::{Described, Driver, ReadColumn, columns_of, for_tables, text, unbound, whole};
 use super::native::Syntax;
+use super::script::{Answer, Script};
 use super::stream::stream;
 use super::write::Session;
 
@@ -139,6 +141,10 @@ impl Driver for SqliteDatabase {
 
     fn session(&self) -> Result<Box<dyn Session>> {
         Ok(Box::new(write::Writer::open(self.pool.clone())?))
+    }
+
+    fn script(self: Arc<Self>, cx: &Context, script: &Script, answer: Answer) -> Result<String> {
+        script::run(cx, &self.pool, script, answer)
     }
 
     fn databases(&self) -> Result<Vec<Text>> {

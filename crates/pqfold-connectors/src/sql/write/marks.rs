@@ -12,6 +12,11 @@ use crate::sql::native::Syntax;
 /// The number is the version of its format.
 pub const MARKS: &str = "pqfold_marks_v1";
 
+pub fn create_sqlite_marks() -> String {
+    let table = SqlTable { schema: "dbo".into(), name: MARKS.into(), is_view: false };
+    Statements { syntax: Syntax::Sqlite, dialect: &pqfold_sql::dialect::Sqlite, table: &table }.create_marks()
+}
+
 impl Transaction {
     pub(super) fn marks_table(&self) -> SqlTable {
         SqlTable { name: MARKS.into(), ..self.table.clone() }

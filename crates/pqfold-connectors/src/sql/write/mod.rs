@@ -6,10 +6,10 @@
 mod column;
 mod load;
 mod marks;
+mod nearest;
 mod statements;
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ use pqfold_sql::SqlTable;
 use tempfile::NamedTempFile;
 
 pub use column::{Fitted, StoredColumn};
-pub(super) use marks::MARKS;
+pub(super) use marks::{MARKS, create_sqlite_marks};
 use statements::Statements;
 
 use super::driver::{Described, Driver, text, unbound};
@@ -77,15 +77,8 @@ impl Transaction {
         schema: Option<&str>,
         table: &str,
     ) -> Result<Self> {
-        if let Server::Sqlite(sqlite) = &connection.server
-            && sqlite.init.is_none()
-            && !sqlite.file.exists()
-        {
-            let created =
-                sqlite.file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create_new(&sqlite.file));
-            if let Some(error) = created.err().filter(|_| !sqlite.file.exists()) {
-                return Err(Error::config(format!("We couldn't create '{}': {error}", sqlite.file.display())));
-            }
+        if let Server::Sqlite(sqlite) = &connection.server {
+            sqlite.create()?;
         }
         Self::open(host, name, connection, (schema, table), true)
     }
