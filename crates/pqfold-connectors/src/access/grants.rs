@@ -126,8 +126,7 @@ impl Grants {
         if is_granted && !climbs(&percent_decode_str(url.path()).decode_utf8_lossy()) {
             return Ok(());
         }
-        let shown = format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath]);
-        Err(denied(shown, Purpose::Read, "url"))
+        Err(denied(shown(url), Purpose::Read, "url"))
     }
 
     /// `name` is a `server/database`, or that of an item.
@@ -159,6 +158,14 @@ fn climbs(path: &str) -> bool {
 pub fn beneath<'u>(prefix: &Url, url: &'u Url) -> Option<&'u str> {
     let rest = url[Position::BeforePath..].strip_prefix(prefix.path().trim_end_matches('/'))?;
     (prefix.origin() == url.origin() && (rest.is_empty() || rest.starts_with(['/', '?', '#']))).then_some(rest)
+}
+
+/// Without the user and the query, where secrets are often put.
+pub fn shown(url: &Url) -> String {
+    match url.host() {
+        Some(_) => format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath]),
+        None => url[..Position::AfterPath].into(),
+    }
 }
 
 fn denied(place: impl Display, purpose: Purpose, method: &str) -> Error {

@@ -4,8 +4,8 @@ mod grants;
 
 use std::path::PathBuf;
 
-pub(crate) use grants::beneath;
 pub use grants::{Grants, Purpose};
+pub(crate) use grants::{beneath, shown};
 
 /// What scripts may reach outside themselves. By default that is nothing, and anything else is an error that `try`
 /// does not catch.

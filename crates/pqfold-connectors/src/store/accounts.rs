@@ -11,17 +11,13 @@ use super::location::{AzureAccount, Remote, Service};
 use super::object_store::ObjectStore;
 use crate::secret::Secret;
 
-#[derive(Default, Deserialize)]
-#[serde(from = "BTreeMap<String, Entry>")]
-pub struct Accounts {
-    written: BTreeMap<String, Entry>,
-    /// The longest prefix comes first.
-    accounts: Vec<Account>,
-}
+/// The longest prefix comes first.
+#[derive(Default)]
+pub struct Accounts(Vec<Account>);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+pub struct Entry {
     endpoint: Option<String>,
     auth: Option<Auth>,
     account: Option<String>,
@@ -60,22 +56,17 @@ struct Account {
     secrets: Vec<(&'static str, Secret)>,
 }
 
-impl From<BTreeMap<String, Entry>> for Accounts {
-    fn from(written: BTreeMap<String, Entry>) -> Self {
-        Self { written, accounts: Vec::new() }
-    }
-}
-
 impl Accounts {
-    pub fn resolve(mut self, folder: &Path) -> Result<Self> {
-        for (prefix, entry) in std::mem::take(&mut self.written) {
+    pub fn resolve(entries: BTreeMap<String, Entry>, folder: &Path) -> Result<Self> {
+        let account = |(prefix, entry): (String, Entry)| {
             let prefix = Remote::parse(&prefix).map_err(|error| error.with_note("under [storage]"))?;
             let note = format!("under [storage.\"{prefix}\"]");
-            self.accounts.push(entry.resolve(prefix, folder).map_err(|error| error.with_note(note))?);
-        }
+            entry.resolve(prefix, folder).map_err(|error| error.with_note(note))
+        };
+        let mut accounts = entries.into_iter().map(account).collect::<Result<Vec<_>>>()?;
         let length = |prefix: &Remote| (prefix.container.len(), prefix.path.as_ref().len());
-        self.accounts.sort_by_key(|account| std::cmp::Reverse(length(&account.prefix)));
-        Ok(self)
+        accounts.sort_by_key(|account| std::cmp::Reverse(length(&account.prefix)));
+        Ok(Self(accounts))
     }
 
     /// Gives an `az://` URL the account of the entry that covers it.
@@ -85,14 +76,14 @@ impl Accounts {
             (!completed.is_s3() && account.prefix.contains(&completed)).then_some(completed)
         };
         let lacks_account = remote.service == Service::Azure(None);
-        self.accounts.iter().filter(|_| lacks_account).find_map(completed).unwrap_or_else(|| remote.clone())
+        self.0.iter().filter(|_| lacks_account).find_map(completed).unwrap_or_else(|| remote.clone())
     }
 
     pub(super) fn connect(&self, remote: &Remote, file: &str) -> Result<Arc<dyn ObjectStore>> {
         if remote.container.is_empty() {
             return Err(Error::config(format!("'{remote}' names no container or bucket.")));
         }
-        let account = self.accounts.iter().find(|account| account.prefix.contains(remote));
+        let account = self.0.iter().find(|account| account.prefix.contains(remote));
         let account = account.ok_or_else(|| unmapped(remote, file))?;
         let mut settings = account.settings.clone();
         for (name, secret) in &account.secrets {

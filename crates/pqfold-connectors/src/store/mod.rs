@@ -13,7 +13,7 @@ use object_store::ObjectStore;
 use object_store::path::Path;
 use pqfold_eval::{Error, Result};
 
-pub use accounts::Accounts;
+pub use accounts::{Accounts, Entry as AccountKeys};
 pub(crate) use local::DRAFT_PREFIX;
 pub use location::{Location, Remote};
 

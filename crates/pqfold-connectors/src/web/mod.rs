@@ -14,7 +14,7 @@ use pqfold_eval::{Context, Function, Record, Result, Value, m_fn, record, signat
 use reqwest::Method;
 
 pub use call::{Answer, Call, send};
-pub use sites::Sites;
+pub use sites::{Entry as SiteKeys, Sites};
 
 use crate::{Host, files};
 use exchange::{Clients, Response};

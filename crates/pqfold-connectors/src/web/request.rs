@@ -9,6 +9,8 @@ use reqwest::Method;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
+pub(super) use crate::access::shown;
+
 const OPTIONS: [&str; 9] = [
     "ApiKeyName",
     "ExcludedFromCacheKey",
@@ -124,12 +126,4 @@ fn headers(record: &Value) -> Result<HeaderMap> {
         }
     }
     Ok(headers)
-}
-
-/// Without the user and the query, where secrets are often put.
-pub fn shown(url: &Url) -> String {
-    match url.host() {
-        Some(_) => format!("{}://{}", url.scheme(), &url[url::Position::BeforeHost..url::Position::AfterPath]),
-        None => url[..url::Position::AfterPath].into(),
-    }
 }

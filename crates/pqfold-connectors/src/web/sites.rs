@@ -14,16 +14,13 @@ use super::request::shown;
 use crate::access::beneath;
 use crate::secret::Secret;
 
-#[derive(Default, Deserialize)]
-#[serde(from = "BTreeMap<String, Entry>")]
-pub struct Sites {
-    written: BTreeMap<String, Entry>,
-    sites: Vec<Site>,
-}
+/// The longest prefix comes first.
+#[derive(Default)]
+pub struct Sites(Vec<Site>);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+pub struct Entry {
     url: Option<String>,
     ca_certificate: Option<PathBuf>,
     token_env: Option<String>,
@@ -56,27 +53,22 @@ pub struct Credentials {
     pub parameter: Option<(String, String)>,
 }
 
-impl From<BTreeMap<String, Entry>> for Sites {
-    fn from(written: BTreeMap<String, Entry>) -> Self {
-        Self { written, sites: Vec::new() }
-    }
-}
-
 impl Sites {
-    pub fn resolve(mut self, folder: &Path) -> Result<Self> {
-        for (prefix, entry) in std::mem::take(&mut self.written) {
+    pub fn resolve(entries: BTreeMap<String, Entry>, folder: &Path) -> Result<Self> {
+        let site = |(prefix, entry): (String, Entry)| {
             let prefix = plain_url(&prefix).map_err(|error| error.with_note("under [web]"))?;
             let note = format!("under [web.\"{}\"]", shown(&prefix));
-            self.sites.push(entry.resolve(prefix, folder).map_err(|error| error.with_note(note))?);
-        }
-        self.sites.sort_by_key(|site| std::cmp::Reverse(site.prefix.path().len()));
-        Ok(self)
+            entry.resolve(prefix, folder).map_err(|error| error.with_note(note))
+        };
+        let mut sites = entries.into_iter().map(site).collect::<Result<Vec<_>>>()?;
+        sites.sort_by_key(|site| std::cmp::Reverse(site.prefix.path().len()));
+        Ok(Self(sites))
     }
 
     /// The entry with the longest prefix. A site that stands in for another links to its next page by its own URL.
     pub(super) fn find(&self, url: &Url) -> Option<&Site> {
-        let by_prefix = self.sites.iter().find(|site| beneath(&site.prefix, url).is_some());
-        by_prefix.or_else(|| self.sites.iter().find(|site| site.serves(url)))
+        let by_prefix = self.0.iter().find(|site| beneath(&site.prefix, url).is_some());
+        by_prefix.or_else(|| self.0.iter().find(|site| site.serves(url)))
     }
 }
 

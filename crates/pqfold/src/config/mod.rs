@@ -44,9 +44,9 @@ struct File {
     sql: BTreeMap<String, Sql>,
     paths: BTreeMap<String, PathBuf>,
     destination: BTreeMap<String, Destination>,
-    storage: store::Accounts,
+    storage: BTreeMap<String, store::AccountKeys>,
     #[cfg(feature = "web")]
-    web: pqfold_connectors::web::Sites,
+    web: BTreeMap<String, pqfold_connectors::web::SiteKeys>,
     workbook: Option<PathBuf>,
     workspaces: Vec<String>,
     value_set: Option<String>,
@@ -132,9 +132,9 @@ impl File {
         let connections = Arc::new(Connections {
             sql,
             paths,
-            storage: self.storage.resolve(folder).map_err(in_file)?,
+            storage: store::Accounts::resolve(self.storage, folder).map_err(in_file)?,
             #[cfg(feature = "web")]
-            web: self.web.resolve(folder).map_err(in_file)?,
+            web: pqfold_connectors::web::Sites::resolve(self.web, folder).map_err(in_file)?,
             fabric,
             file,
         });
