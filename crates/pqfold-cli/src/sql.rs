@@ -40,7 +40,7 @@ impl Sql {
         let text = match (self.expression, file) {
             (Some(text), _) => text,
             (_, Some(file)) => read_text(file)?,
-            _ => std::io::read_to_string(std::io::stdin())?,
+            _ => std::io::read_to_string(std::io::stdin())?.trim_start_matches('\u{FEFF}').into(),
         };
         let visit = stores.visit(Arc::new(|| Ok(())))?;
         let ran = visit.run(&store, Script { text: &text, parameters: &[], wanted: Wanted::AllResults })?;

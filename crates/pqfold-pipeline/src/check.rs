@@ -84,9 +84,8 @@ fn each_pipeline(
 pub fn skeleton(path: impl AsRef<Path>, options: &Options) -> Result<Skeleton> {
     let path = path.as_ref();
     let all = find_all(path).iter().map(|found| Definition::read(found)).collect::<Result<Vec<_>>>()?.concat();
-    // A factory's config belongs beside its folders.
-    let folder = all.first().filter(|_| path.is_file()).map_or(path, |first| &first.folder);
-    let stores = Stores::unmapped(folder.parent().filter(|_| folder.ends_with("pipeline")).unwrap_or(folder))?;
+    let is_inside = path.is_file() || path.ends_with("pipeline");
+    let stores = Stores::unmapped(all.first().filter(|_| is_inside).map_or(path, |first| first.home()))?;
     let (mut needs, mut seen) = (Vec::<(Need, String)>::new(), Vec::new());
     for definition in &all {
         each_pipeline(definition, &stores, &mut Vec::new(), &mut seen, &mut |found| {

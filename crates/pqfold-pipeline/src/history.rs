@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Json;
 
-const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 1;
 
 /// How far a run or an activity has got.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -83,7 +83,7 @@ impl Pipeline {
     /// nothing.
     pub fn open(path: impl AsRef<Path>, options: Options) -> Result<Self> {
         let definition = export::open(path.as_ref())?;
-        Ok(Self { stores: Arc::new(Stores::open(&definition.folder, options.clone())?), definition, options })
+        Ok(Self { stores: Arc::new(Stores::open(definition.home(), options.clone())?), definition, options })
     }
 
     /// Its name in Data Factory.

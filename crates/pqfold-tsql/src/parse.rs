@@ -100,12 +100,20 @@ pub struct Argument {
 }
 
 pub fn parse(batch: &str) -> Result<Vec<Statement>> {
+    read(batch, Reader::statements)
+}
+
+/// As `sp_executesql` is given them.
+pub fn parse_parameters(text: &str) -> Result<Vec<Variable>> {
+    read(text, Reader::parameters)
+}
+
+fn read<'a, T>(batch: &'a str, all: impl Fn(&mut Reader<'a>) -> Parsed<T>) -> Result<T> {
     let tokens =
         Tokenizer::new(&MsSqlDialect {}, batch).tokenize_with_location().map_err(|error| syntax(error.into()))?;
     let parser = Parser::new(&MsSqlDialect {}).with_tokens_with_locations(prepared(tokens));
     let mut reader = Reader { parser, batch, depth: 0 };
-    let statements = reader.statements().map_err(|Stop(error)| error)?;
-    reader.end().map_err(|Stop(error)| error).map(|()| statements)
+    all(&mut reader).and_then(|read| reader.end().map(|()| read)).map_err(|Stop(error)| error)
 }
 
 fn syntax(error: ParserError) -> Error {
@@ -371,6 +379,10 @@ impl Reader<'_> {
         Ok(Variable { name, ty, value })
     }
 
+    fn parameters(&mut self) -> Parsed<Vec<Variable>> {
+        if variable_in(self.next()).is_some() { self.list(Self::declaration) } else { Ok(Vec::new()) }
+    }
+
     /// `None` for an option that changes nothing here.
     fn set(&mut self) -> Parsed<Option<Statement>> {
         const WITHOUT_EFFECT: [&str; 8] = [
@@ -435,7 +447,7 @@ impl Reader<'_> {
         }
         let name = self.name()?;
         let is_enclosed = self.parser.consume_token(&Token::LParen);
-        let parameters = if variable_in(self.next()).is_some() { self.list(Self::declaration)? } else { Vec::new() };
+        let parameters = self.parameters()?;
         if is_enclosed {
             self.parser.expect_token(&Token::RParen)?;
         }
@@ -462,13 +474,28 @@ impl Reader<'_> {
             if self.eat("AS") {
                 return Ok(Some(Change::CreateTableAs(table, self.parser.parse_query()?)));
             }
-            let (columns, constraints) = self.parser.parse_columns()?;
-            Change::CreateTable { table, columns, constraints }
+            self.table_definition(table)?
         } else if self.eat("DROP TABLE") {
             Change::DropTables { if_exists: self.eat("IF EXISTS"), names: self.list(Self::name)? }
         } else {
             return Ok(None);
         }))
+    }
+
+    /// SQL Server allows a comma after the last column.
+    fn table_definition(&mut self, table: Name) -> Parsed<Change> {
+        let (mut columns, mut constraints) = (Vec::new(), Vec::new());
+        self.parser.expect_token(&Token::LParen)?;
+        loop {
+            match self.parser.parse_optional_table_constraint()? {
+                Some(constraint) => constraints.push(constraint),
+                None => columns.push(self.parser.parse_column_def()?),
+            }
+            if !self.parser.consume_token(&Token::Comma) || *self.next() == Token::RParen {
+                self.parser.expect_token(&Token::RParen)?;
+                return Ok(Change::CreateTable { table, columns, constraints });
+            }
+        }
     }
 
     /// The list of an INSERT, if it has one.

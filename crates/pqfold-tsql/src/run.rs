@@ -8,7 +8,7 @@ use pqfold_eval::{DateTime, Error, Result, Value};
 use sqlparser::ast::{self, Expr};
 
 use crate::name::same;
-use crate::parse::{Argument, Change, Procedure, Statement, Variable, parse};
+use crate::parse::{Argument, Change, Procedure, Statement, Variable, parse, parse_parameters};
 use crate::translate::{Translator, into_table};
 use crate::{Backend, Engine, Name, Output, Ty, batches, fault, scalar};
 
@@ -349,10 +349,15 @@ impl Run<'_> {
     }
 
     fn exec(&mut self, name: &Name, arguments: &[Argument]) -> Result<Value> {
-        if let ([Argument { value: Some(text), .. }], true) = (arguments, same(&name.name, "sp_executesql")) {
-            return self.exec_text(text).map(|()| 0.into());
-        }
-        let Procedure { parameters, body, .. } = self.procedure(name)?;
+        let (parameters, body, arguments) = if same(&name.name, "sp_executesql") {
+            let mut text = |at: usize| {
+                arguments.get(at).and_then(|it| it.value.as_ref()).map_or(Ok(String::new()), |it| self.text(it))
+            };
+            (parse_parameters(&text(1)?)?, parse(&text(0)?)?, arguments.get(2..).unwrap_or_default())
+        } else {
+            let Procedure { parameters, body, .. } = self.procedure(name)?;
+            (parameters, body, arguments)
+        };
         let mut given: Vec<Option<&Argument>> = vec![None; parameters.len()];
         for (at, argument) in arguments.iter().enumerate() {
             let named = |wanted: &String| parameters.iter().position(|own| same(&own.name, wanted));

@@ -12,7 +12,7 @@ fn with_settings(mut activity: Json, more: Json) -> Json {
     activity
 }
 
-fn names_in(job: &Folder, folder: &str) -> Vec<String> {
+pub fn names_in(job: &Folder, folder: &str) -> Vec<String> {
     let root = job.path().join("lake/Files").join(folder);
     let files = job.listing(&root).into_iter().filter(|(file, _)| file.is_file());
     files.map(|(file, _)| file.strip_prefix(&root).unwrap().display().to_string()).collect()

@@ -137,6 +137,26 @@ fn a_kill_at_any_boundary_loses_and_repeats_nothing() {
         assert_eq!(job.listing("lake/Files/out").len(), 1, "{at}");
     });
     assert_eq!(boundaries, 12);
+
+    // A file that arrives after the kill is copied or stays.
+    let moves = || {
+        let job = Folder::with_stores();
+        job.write("lake/Files/in/a.csv", "n\n1\n").write("lake/Files/one.csv", "n\n2\n");
+        let moved = |path| (csv(path), json!({"storeSettings": {"deleteFilesAfterCompletion": true}}));
+        job.pipeline(json!([
+            copy("Folder", moved("in/"), (lake_table("T"), json!({}))),
+            copy("File < Folder", moved("one.csv"), (lake_table("T"), json!({}))),
+        ]));
+        job
+    };
+    let boundaries = at_every_boundary(moves, |job, at| {
+        job.write("lake/Files/in/b.csv", "n\n3\n");
+        resume(job);
+        let (rows, left) = if at == 0 { (&["1", "2", "3"][..], &[][..]) } else { (&["1", "2"][..], &["b.csv"][..]) };
+        assert_eq!(job.select("Lake", "SELECT n FROM T ORDER BY n"), rows, "{at}");
+        assert_eq!(super::copy::names_in(job, "in"), left, "{at}");
+    });
+    assert_eq!(boundaries, 4);
 }
 
 fn append_then_record() -> Folder {

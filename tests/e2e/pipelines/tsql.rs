@@ -51,6 +51,7 @@ DECLARE @n int = 1; SET @n += 2; INSERT Lines VALUES (@n, N'a'); SET @n = SCOPE_
 CREATE PROCEDURE dbo.Grow @n int, @by int = 10, @total int OUTPUT AS BEGIN SET NOCOUNT ON; SET @total = @n + @by; IF @total > 100 RETURN 1 END => 
 DECLARE @t int, @r int; EXEC Grow 1, DEFAULT, @t OUTPUT; EXEC @r = [dbo].[grow] @total = @t OUTPUT, @by = 100, @n = @t; SELECT @t, @r => 111,1
 DECLARE @i int = 0; CREATE TABLE #seen (i int); WHILE 1 = 1 BEGIN SET @i = @i + 1; IF @i = 2 CONTINUE; IF @i > 3 BREAK; INSERT #seen VALUES (@i) END; EXEC ('SELECT SUM(i) FROM #seen') => 4
+CREATE TABLE Spare (n int, ); DECLARE @sum int; EXEC sp_executesql N'SET @s = @a + @b', N'@a int, @b int, @s int OUTPUT', 1, @b = 2, @s = @sum OUTPUT; SELECT @sum, COUNT(*) FROM Spare => 3,0
 ";
 
 #[track_caller]

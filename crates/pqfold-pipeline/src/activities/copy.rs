@@ -11,6 +11,7 @@ use pqfold::{Error, Result};
 
 use super::dataset::{Dataset, FileFormat, Files};
 use super::files::Found;
+use super::moving::copy_and_delete;
 use super::source::{Source, with_additional_columns};
 use super::sql::Statement;
 use super::{Done, Work, datasets, translator};
@@ -24,6 +25,7 @@ struct Copying<'a> {
     input: &'a Json,
     translator: Json,
     load: Load<'a>,
+    will_read: &'a dyn Fn(&[Found]) -> Result<()>,
 }
 
 #[derive(Default)]
@@ -33,7 +35,20 @@ struct Total {
     bytes: u64,
 }
 
+fn deletes_files(input: &Json) -> bool {
+    input["source"]["storeSettings"]["deleteFilesAfterCompletion"].flag(false)
+}
+
 pub fn copy(work: &Work, visit: &Visit, input: &Json) -> Result<Done> {
+    match Dataset::of(datasets(Kind::Copy, input)[0].0)? {
+        Dataset::Files(source) if deletes_files(input) => {
+            copy_and_delete(work, visit, &source, |will_read| transfer(work, visit, input, will_read))
+        }
+        _ => transfer(work, visit, input, &|_| Ok(())),
+    }
+}
+
+fn transfer(work: &Work, visit: &Visit, input: &Json, will_read: &dyn Fn(&[Found]) -> Result<()>) -> Result<Done> {
     let (started, ends) = (Instant::now(), datasets(Kind::Copy, input));
     let translator = match input["translator"].as_str().filter(|text| !text.is_empty()) {
         Some(text) => {
@@ -42,14 +57,15 @@ pub fn copy(work: &Work, visit: &Visit, input: &Json) -> Result<Done> {
         None => input["translator"].clone(),
     };
     let (conversion, source) = (translator::conversion(&translator)?, Source::of(work, visit, ends[0].0, ends[0].1)?);
+    let rejects = work.folder.join(format!("skipped-{}.csv", work.id));
     let load = Load {
         name: &work.name,
         id: &work.id,
         conversion: &conversion,
-        rejects: input["enableSkipIncompatibleRow"].flag(false).then_some(&work.rejects),
+        rejects: input["enableSkipIncompatibleRow"].flag(false).then_some(&rejects),
         progress: &|rows| work.rows.store(rows, Ordering::Relaxed),
     };
-    let (copying, sink) = (Copying { work, source, input, translator, load }, Dataset::of(ends[1].0)?);
+    let (copying, sink) = (Copying { work, source, input, translator, load, will_read }, Dataset::of(ends[1].0)?);
     let Total { mut loaded, files, bytes } = match &sink {
         Dataset::Table(address, table) => {
             Total { loaded: copying.to_table(address, table.clone())?, ..Total::default() }
@@ -57,11 +73,9 @@ pub fn copy(work: &Work, visit: &Visit, input: &Json) -> Result<Done> {
         Dataset::Files(files) => copying.to_files(visit, files)?,
     };
     let read = copying.source.files();
-    if input["source"]["storeSettings"]["deleteFilesAfterCompletion"].flag(false) {
-        read.iter().try_for_each(|file| visit.delete_file(&file.path))?;
-    }
+
     if loaded.rejected > 0 {
-        let message = format!("{} rows were skipped, and are in '{}'.", loaded.rejected, work.rejects.display());
+        let message = format!("{} rows were skipped, and are in '{}'.", loaded.rejected, rejects.display());
         loaded.warnings.push(Error::data_format(message));
     }
     let (from_files, to_files) = (matches!(copying.source, Source::Files(..)), matches!(sink, Dataset::Files(_)));
@@ -131,7 +145,8 @@ impl Copying<'_> {
         let prepare = |visit: &Visit| {
             before.iter().try_for_each(|it| visit.run(&sink.store, it.script(Wanted::Effect)).map(drop))
         };
-        stores.load(&sink, self.load, &self.work.go_on, prepare, |visit| self.rows(visit, None))
+        let rows = |visit: &Visit| (self.will_read)(self.source.files()).and_then(|()| self.rows(visit, None));
+        stores.load(&sink, self.load, &self.work.go_on, prepare, rows)
     }
 
     fn to_files(&self, visit: &Visit, sink: &Files) -> Result<Total> {
@@ -180,6 +195,7 @@ impl Copying<'_> {
             return Err(Error::expression(format!("Several files would be written to '{name}'."))
                 .with_hint("give the sink a folder, and no file name"));
         }
+        (self.will_read)(self.source.files())?;
         for (file, name) in &jobs {
             let (Some(format), path) = (&format, folder.join(name)?) else {
                 let (Source::Files(source, ..), Some(file)) = (&self.source, file) else {

@@ -19,6 +19,7 @@ use crate::json::object;
 
 pub struct Found {
     pub path: FilePath,
+    pub in_container: String,
     /// From the folder in which it was looked for.
     pub relative: String,
     pub entry: Entry,
@@ -82,8 +83,10 @@ fn has_wildcards(settings: &Json) -> bool {
 pub fn select(work: &Work, visit: &Visit, files: &Files, settings: &Json, is_recursive: bool) -> Result<Vec<Found>> {
     let (root, period) = (files.root(&work.stores)?, Period::of(settings)?);
     let named = |relative: &str| {
-        let path = root.join(&files.folder)?.join(relative)?;
-        Ok(Found { entry: visit.look_at(&path)?.ok_or_else(|| missing(&path))?, path, relative: relative.into() })
+        let in_container = format!("{}/{relative}", files.folder);
+        let path = root.join(&in_container)?;
+        let entry = visit.look_at(&path)?.ok_or_else(|| missing(&path))?;
+        Ok(Found { path, in_container, relative: relative.into(), entry })
     };
     if let Some(list) = settings["fileListPath"].setting() {
         let list = root.join(list.strip_prefix(&format!("{}/", files.container)).unwrap_or(&list))?;
@@ -110,10 +113,11 @@ pub fn select(work: &Work, visit: &Visit, files: &Files, settings: &Json, is_rec
     let (plain, levels) =
         levels.split_at(levels.iter().position(|level| level.contains(['*', '?'])).unwrap_or(levels.len()));
     let (above, prefix) = prefix.as_deref().map(|it| it.rsplit_once('/').unwrap_or(("", it))).unzip();
-    let base = root.join(&above.map(String::from).or(pattern.as_ref().map(|_| plain.join("/"))).unwrap_or(folder))?;
+    let folder = above.map(String::from).or(pattern.as_ref().map(|_| plain.join("/"))).unwrap_or(folder);
+    let base = root.join(&folder)?;
     let itself = visit.look_at(&base)?.ok_or_else(|| missing(&base))?;
     if itself.size.is_some() {
-        return Ok(vec![Found { path: base, relative: itself.name.clone(), entry: itself }]);
+        return Ok(vec![Found { path: base, in_container: folder, relative: itself.name.clone(), entry: itself }]);
     }
     let (name, is_recursive) =
         (settings["wildcardFileName"].setting().or(name), settings["recursive"].flag(is_recursive));
@@ -127,7 +131,12 @@ pub fn select(work: &Work, visit: &Visit, files: &Files, settings: &Json, is_rec
             && entry.size.is_some()
             && period.holds(&entry)
         {
-            found.push(Found { path: base.join(&relative)?, relative, entry });
+            found.push(Found {
+                path: base.join(&relative)?,
+                in_container: format!("{folder}/{relative}"),
+                relative,
+                entry,
+            });
         }
     }
     Ok(found)

@@ -4,6 +4,7 @@ mod copy;
 mod dataset;
 mod files;
 mod items;
+mod moving;
 mod source;
 mod sql;
 mod translator;
@@ -32,8 +33,8 @@ pub struct Work {
     pub go_on: GoOn,
     /// How many it has read so far.
     pub rows: Arc<AtomicUsize>,
-    /// Where a Copy puts the rows that it is told to skip.
-    pub rejects: PathBuf,
+    /// That of the pipeline's history.
+    pub folder: PathBuf,
 }
 
 #[derive(Clone, Default)]

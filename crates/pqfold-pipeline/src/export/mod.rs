@@ -23,7 +23,6 @@ pub struct Definition {
     pub name: String,
     /// Fabric's logical id.
     pub id: Option<String>,
-    /// Where the search for a config and for other items starts.
     pub folder: PathBuf,
     pub file: Arc<File>,
     pub properties: Json,
@@ -128,6 +127,12 @@ impl Definition {
         }
         let activities = activity::read_all(&properties["activities"], &file)?;
         Ok(Arc::new(Self { name, id, folder, file, properties, activities }))
+    }
+
+    /// Where the search for a config starts. A factory's belongs beside its folders.
+    pub fn home(&self) -> &Path {
+        let is_factory = self.folder.ends_with("pipeline") && !self.folder.join("pqfold.toml").exists();
+        self.folder.parent().filter(|_| is_factory).unwrap_or(&self.folder)
     }
 
     /// Every activity, with those inside others. Those inside an inactive one are left out.

@@ -204,11 +204,7 @@ impl Runner<'_> {
                 "The run cannot be resumed at '{}', since a later pass of its loop has done the same already.",
                 step.name
             );
-            return Err(self
-                .halt
-                .lock()
-                .get_or_insert(Error::config(message).with_hint("start a new run, with --fresh"))
-                .clone());
+            return Err(self.refuse_to_resume(message));
         }
         self.go_on(position.deadline)?;
         self.record(step, kind.writes())?;
@@ -260,15 +256,15 @@ impl Runner<'_> {
                         "The run cannot be resumed: the output of '{}' held a secret and was not recorded, and is now another.",
                         step.name
                     );
-                    return Err(self
-                        .halt
-                        .lock()
-                        .get_or_insert(Error::config(message).with_hint("start a new run, with --fresh"))
-                        .clone());
+                    return Err(self.refuse_to_resume(message));
                 }
                 outcome => return outcome,
             }
         }
+    }
+
+    fn refuse_to_resume(&self, why: String) -> Error {
+        self.halt.lock().get_or_insert(Error::config(why).with_hint("start a new run, with --fresh")).clone()
     }
 
     /// On a thread of its own, since it may be waiting for something that never answers.
@@ -281,7 +277,7 @@ impl Runner<'_> {
             id: turn.id.to_string(),
             go_on: Arc::new(move || asked.get().cloned().map_or(Ok(()), Err)),
             rows: rows.clone(),
-            rejects: self.history.folder.join(format!("skipped-{}.csv", turn.id)),
+            folder: self.history.folder.clone(),
         };
         let (kind, input) = (turn.activity.kind, input.clone());
         thread::Builder::new().stack_size(16 << 20).spawn(move || sender.send(work.perform(kind, &input)).ok())?;
