@@ -19,7 +19,7 @@ fn the_library_cases_hold_on_columns_too() {
 }
 
 #[test]
-fn past_the_memory_limit_a_sort_spills_and_a_grouping_says_so() {
+fn past_the_memory_limit_a_sort_and_a_grouping_spill() {
     let folder = Folder::new();
     folder.write(
         "big.csv",
@@ -33,7 +33,10 @@ fn past_the_memory_limit_a_sort_spills_and_a_grouping_says_so() {
         run(r#"List.Last(Table.Sort(t, {"Column1", Order.Descending})[Column2])"#).json(),
         json!("a text that is not short 399994")
     );
-    run(r#"Table.Group(t, "Column2", {"rows", each _})"#).fails_with(&["more memory than the limit", "--memory-limit"]);
+    assert_eq!(
+        run(r#"Table.Last(Table.Group(t, "Column2", {"rows", each _}))[rows]{0}"#).json(),
+        json!({"Column1": "5", "Column2": "a text that is not short 399999"})
+    );
 }
 
 #[test]

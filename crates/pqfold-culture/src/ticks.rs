@@ -9,6 +9,7 @@ pub const TICKS_PER_DAY: i64 = 24 * TICKS_PER_HOUR;
 pub(crate) const FRACTION_DIGITS: usize = 7;
 
 /// Ticks since midnight, if a 24-hour clock can show this time.
+#[inline]
 pub(crate) fn clock_ticks(hour: u32, minute: u32, second: u32) -> Option<i64> {
     (hour < 24 && minute < 60 && second < 60).then(|| i64::from(hour * 3600 + minute * 60 + second) * TICKS_PER_SECOND)
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use datafusion::arrow::array::{ArrayRef, RecordBatch};
 use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::error::DataFusionError;
+use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_plan::expressions::Column;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
@@ -19,7 +21,7 @@ use crate::runtime::block_on;
 
 type Arrays = Box<dyn Iterator<Item = Result<Vec<ArrayRef>>> + Send>;
 
-/// The leaf of a DataFusion plan. Each execution of the plan reads what was loaded last.
+/// The leaf of a DataFusion plan.
 pub struct Feed {
     schema: SchemaRef,
     loaded: Mutex<Option<Arrays>>,
@@ -45,7 +47,7 @@ impl Feed {
 }
 
 /// Columns get generated names, so that a user's never reach DataFusion.
-pub fn schema(types: impl IntoIterator<Item = DataType>) -> SchemaRef {
+fn schema(types: impl IntoIterator<Item = DataType>) -> SchemaRef {
     Arc::new(Schema::new(
         types.into_iter().zip(0..).map(|(ty, at)| Field::new(format!("c{at}"), ty, true)).collect::<Vec<_>>(),
     ))
@@ -70,6 +72,17 @@ impl fmt::Debug for Feed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Feed")
     }
+}
+
+/// With `memory`, an operator spills to stay within that many bytes.
+pub fn task(memory: Option<usize>) -> Result<Arc<TaskContext>> {
+    /// DataFusion sets 10 MB aside for merging.
+    const LEAST_THAT_WORKS: usize = 24 << 20;
+    let mut runtime = RuntimeEnvBuilder::new();
+    if let Some(bytes) = memory {
+        runtime = runtime.with_memory_pool(Arc::new(FairSpillPool::new(bytes.max(LEAST_THAT_WORKS))));
+    }
+    Ok(Arc::new(TaskContext::default().with_runtime(runtime.build_arc().map_err(from_datafusion)?)))
 }
 
 pub fn run(

@@ -65,6 +65,7 @@ struct Shared {
     settings: Settings,
     ties: Arc<Ties>,
     volatile: AtomicBool,
+    outward: AtomicBool,
     warnings: Mutex<Warnings>,
     states: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
     notes_reads: AtomicBool,
@@ -155,6 +156,16 @@ impl Context {
         self.0.volatile.store(true, Ordering::Relaxed);
     }
 
+    pub(crate) fn note_outward(&self) {
+        self.0.outward.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether code that a plan cannot see into may be run on several threads, ahead of its reader, and once for equal
+    /// rows. It may not if any script can reach a function such as `Web.Contents` or `Number.Random`.
+    pub fn calls_are_unobserved(&self) -> bool {
+        !self.has_volatile() && !self.0.outward.load(Ordering::Relaxed)
+    }
+
     /// Whether any script can reach a function, such as `Number.Random`, that differs from call to call.
     pub(crate) fn has_volatile(&self) -> bool {
         self.0.volatile.load(Ordering::Relaxed)
@@ -166,8 +177,8 @@ pub struct Run(Context);
 
 impl Run {
     pub fn new(settings: Settings) -> Self {
-        let (ties, volatile, warnings, states, notes_reads, reads) = Default::default();
-        Self(Context(Arc::new(Shared { settings, ties, volatile, warnings, states, notes_reads, reads })))
+        let (ties, volatile, outward, warnings, states, notes_reads, reads) = Default::default();
+        Self(Context(Arc::new(Shared { settings, ties, volatile, outward, warnings, states, notes_reads, reads })))
     }
 
     pub fn context(&self) -> &Context {

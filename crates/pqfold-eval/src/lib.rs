@@ -12,6 +12,7 @@ mod place;
 mod program;
 pub mod suggest;
 pub mod table;
+pub mod threads;
 mod ties;
 mod value;
 pub mod watch;

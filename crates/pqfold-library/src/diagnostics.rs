@@ -46,7 +46,8 @@ fn error_record(
 /// Gives `value`, or the result of calling it if `delayed` is true. Tracing is off, so `message` goes nowhere.
 #[m_fn(
     "Diagnostics.Trace(traceLevel as number, message as anynonnull, value as any, optional delayed as nullable logical)
-        as any"
+        as any",
+    outward
 )]
 fn trace(_level: TraceLevel, _message: &Value, value: WithMetadata, delayed: Option<bool>) -> Result<Value> {
     if delayed == Some(true) { value.0.as_function()?.call(&[]) } else { Ok(value.0.clone()) }

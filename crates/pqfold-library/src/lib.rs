@@ -23,6 +23,7 @@ pub mod json;
 mod lines;
 mod list;
 mod logical;
+mod marks;
 mod number;
 mod options;
 mod parsed;

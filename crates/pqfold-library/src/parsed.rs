@@ -7,7 +7,7 @@ use pqfold_eval::table::{Field, Row, Schema};
 use pqfold_eval::{Context, Lazy, Table};
 
 /// No script writes out this many rows, and for fewer the engine gains little.
-const MANY_ROWS: usize = 2048;
+pub const MANY_ROWS: usize = 2048;
 
 /// As `Table::from_rows`, but many rows of plain values are held as columns, so that later steps run in the engine.
 pub fn table(cx: &Context, schema: Schema, rows: Vec<Row>) -> Table {

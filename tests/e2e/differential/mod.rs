@@ -3,6 +3,7 @@
 
 mod data;
 mod expressions;
+mod large_files;
 mod pipelines;
 
 use fastrand::Rng;
@@ -29,6 +30,7 @@ struct Way {
     config: &'static str,
     route: Route,
     no_fold: bool,
+    memory_limit: Option<usize>,
     /// Whether the server may lack some of its dialect's syntax.
     is_partial: bool,
     pipelines: u64,
@@ -55,6 +57,7 @@ impl Way {
             now,
             route: self.route,
             no_fold: self.no_fold,
+            memory_limit: self.memory_limit,
             access: pqfold::Access::all(),
             ..Options::default()
         };
@@ -148,6 +151,7 @@ fn on_every_route(seed: u64, size: usize, count: u64) {
     let mut ways = [
         Way::local("pqfold.toml", Route::Rows),
         Way::local("pqfold.toml", Route::Engine),
+        Way { memory_limit: Some(size * 20), ..Way::local("pqfold.toml", Route::Engine) },
         Way::folded("pqfold.toml"),
         Way::folded("server.toml"),
     ];

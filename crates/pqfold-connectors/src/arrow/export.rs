@@ -7,10 +7,10 @@ use datafusion::arrow::array::{
     StringViewArray, new_null_array,
 };
 use datafusion::arrow::compute::cast;
-use datafusion::arrow::datatypes::{DataType, Field, Int32Type, SchemaRef};
+use datafusion::arrow::datatypes::{DataType, Field, Float64Type, Int32Type, Int64Type, SchemaRef};
 use pqfold_culture::TICKS_PER_DAY;
 use pqfold_engine::from_datafusion;
-use pqfold_eval::column::{Array, Batch, Column};
+use pqfold_eval::column::{Array, Batch, Column, is_short};
 use pqfold_eval::{DateTime, Decimal, Error, Kind, Number, Result, Value};
 
 use super::{TICKS_PER_MICROSECOND, to_microseconds};
@@ -27,6 +27,11 @@ pub struct Export {
 impl Export {
     pub fn new(schema: SchemaRef, zones: bool) -> Self {
         Self { schema, zones, rows: 0 }
+    }
+
+    /// For the batches that follow `rows` others.
+    pub fn after(self, rows: usize) -> Self {
+        Self { rows, ..self }
     }
 
     pub fn rows(&self) -> usize {
@@ -66,6 +71,14 @@ impl Cells<'_> {
             | (Float64, Some(array @ Array::Float(_)))
             | (Utf8 | LargeUtf8 | Utf8View, Some(array @ Array::Text(_))) => array.to_arrow(),
             (Decimal128(..), Some(Array::Decimal(array))) if array.data_type() == ty => Arc::new(array.clone()),
+            (Float64, Some(Array::Int(wholes))) if wholes.values().iter().all(|&whole| is_short(whole)) => {
+                Arc::new(wholes.unary::<_, Float64Type>(|whole| whole as f64))
+            }
+            (Int64, Some(Array::Float(floats)))
+                if floats.values().iter().all(|&float| Number::Float(float).to_i64().is_some()) =>
+            {
+                Arc::new(floats.unary::<_, Int64Type>(|float| float as i64))
+            }
             (Boolean, _) => Arc::new(self.each::<_, BooleanArray>(|value| value.as_logical().ok())?),
             (Utf8 | LargeUtf8 | Utf8View, _) => {
                 Arc::new(self.each::<_, StringViewArray>(|value| Some(value.as_text().ok()?.to_string()))?)
@@ -143,7 +156,7 @@ impl Cells<'_> {
 }
 
 fn scaled(ticks: Int64Array, scale: impl Fn(i64) -> i64) -> ArrayRef {
-    Arc::new(ticks.unary::<_, datafusion::arrow::datatypes::Int64Type>(scale))
+    Arc::new(ticks.unary::<_, Int64Type>(scale))
 }
 
 fn exact_float(number: &Number, single: bool) -> Option<f64> {

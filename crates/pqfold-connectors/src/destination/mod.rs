@@ -6,7 +6,6 @@ mod file;
 mod keys;
 mod marks;
 mod rejects;
-mod spool;
 mod table;
 
 use std::collections::BTreeMap;
@@ -22,7 +21,7 @@ pub use file::FileSink;
 pub(crate) use keys::Keys;
 pub(crate) use marks::Fingerprint;
 pub use marks::{Mark, hash_of};
-pub use spool::Spool;
+pub use pqfold_engine::Spool;
 pub use table::{SqlPlace, SqlSink};
 
 use crate::Sent;

@@ -10,7 +10,7 @@ use datafusion::parquet::arrow::ProjectionMask;
 use datafusion::parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use datafusion::parquet::arrow::push_decoder::ParquetPushDecoderBuilder;
 use datafusion::parquet::file::metadata::ParquetMetaDataReader;
-use pqfold_eval::column::{BATCH_ROWS, Batch, Batches, in_parallel};
+use pqfold_eval::column::{BATCH_ROWS, Batch, Batches, Parts, later, read_parts};
 use pqfold_eval::limits::{Guarded, check_bytes, check_unpacked};
 use pqfold_eval::table::{Description, Fold, RowExpr, Schema, Source, Wanted};
 use pqfold_eval::{Binary, Context, Error, Record, Result, Table, m_fn};
@@ -110,6 +110,14 @@ struct ParquetSource {
 }
 
 impl ParquetSource {
+    fn in_parts(&self) -> Parts {
+        let (file, columns) = (self.file.clone(), self.columns.clone());
+        Box::new(self.row_groups().into_iter().map(move |group| {
+            let (file, columns) = (file.clone(), columns.clone());
+            Ok(later(move || file.row_group(group, columns)))
+        }))
+    }
+
     fn row_groups(&self) -> Vec<usize> {
         self.skipping.row_groups(self.file.metadata.metadata(), self.file.metadata.schema(), Some)
     }
@@ -126,11 +134,11 @@ impl Source for ParquetSource {
     }
 
     fn scan(&self) -> Result<Batches> {
-        let (file, columns) = (self.file.clone(), self.columns.clone());
-        Ok(in_parallel(self.row_groups().into_iter().map(move |group| {
-            let (file, columns) = (file.clone(), columns.clone());
-            move || file.row_group(group, columns)
-        })))
+        Ok(read_parts(self.in_parts()))
+    }
+
+    fn parts(&self) -> Option<Result<Parts>> {
+        Some(Ok(self.in_parts()))
     }
 
     fn takes_filters(&self) -> bool {

@@ -79,7 +79,8 @@ fn database_names(host: &Host, server: &str, options: &Options) -> Result<Vec<Te
 /// `parameters` is a record for `@name`, or a list for `?`, `$1` or `@P1`. With the option `EnableFolding`, later
 /// steps fold over it.
 #[m_fn(
-    "Value.NativeQuery(target as any, query as text, optional parameters as any, optional options as nullable record) as any"
+    "Value.NativeQuery(target as any, query as text, optional parameters as any, optional options as nullable record) as any",
+    outward
 )]
 fn native_query(
     cx: &Context,

@@ -32,7 +32,7 @@ struct Traffic {
 /// Downloads `url`. The options are `RelativePath`, `Query`, `Headers`, `Content` (which makes it a POST), `Timeout`,
 /// `ManualStatusHandling`, `ApiKeyName`, `IsRetry` and `ExcludedFromCacheKey`. The metadata of the result has
 /// `Response.Status` and `Headers`. Credentials come from `[web]` in `pqfold.toml`.
-#[m_fn("Web.Contents(url as text, optional options as nullable record) as binary")]
+#[m_fn("Web.Contents(url as text, optional options as nullable record) as binary", outward)]
 fn contents(cx: &Context, url: &str, options: &Value) -> Result<Value> {
     let request = Request::new("Web.Contents", Method::GET, url, options)?;
     let response = answer(cx, &request)?;
@@ -50,7 +50,7 @@ fn contents(cx: &Context, url: &str, options: &Value) -> Result<Value> {
 
 /// The headers of the answer to a HEAD request, with `Response.Status` as metadata. The options are those of
 /// `Web.Contents`, without `Content`.
-#[m_fn("Web.Headers(url as text, optional options as nullable record) as record")]
+#[m_fn("Web.Headers(url as text, optional options as nullable record) as record", outward)]
 fn headers(cx: &Context, url: &str, options: &Value) -> Result<Value> {
     let response = answer(cx, &Request::new("Web.Headers", Method::HEAD, url, options)?)?;
     Ok(Value::from(response.headers).with_metadata(Some(record!["Response.Status" => i32::from(response.status)])))

@@ -1,9 +1,11 @@
 //! Tables as CSV.
 
 use std::io::Write;
+use std::sync::Arc;
 
-use pqfold_eval::column::Batches;
+use pqfold_eval::column::{Batch, Batches};
 use pqfold_eval::table::Schema;
+use pqfold_eval::threads::in_order;
 use pqfold_eval::{Error, Result};
 use pqfold_library::Encoding;
 
@@ -38,28 +40,36 @@ impl Csv {
                 lines.push(at, name)?;
             }
         }
-        let (mut written, mut scratch) = (0, String::new());
-        for batch in batches {
-            let batch = batch?;
-            for row in 0..batch.rows {
-                for (at, column) in batch.columns.iter().enumerate() {
-                    let pushed = match column.text(row) {
-                        Some(text) => lines.push(at, text),
-                        None => {
-                            scratch.clear();
-                            let value = column.get(row).into_value();
-                            value
-                                .and_then(|value| push_scalar(&value, &mut scratch))
-                                .and_then(|()| lines.push(at, &scratch))
-                        }
-                    };
-                    pushed.map_err(|error| error.in_cell(written + row, &schema[at].name))?;
-                }
+        lines.flush(out)?;
+        let (csv, mut rows) = (Arc::new(self.clone()), 0);
+        let texts = batches.map(|batch| {
+            let (csv, schema, first_row) = (csv.clone(), schema.clone(), rows);
+            rows += batch.as_ref().map_or(0, |batch| batch.rows);
+            move || csv.encode(&schema, &batch?, first_row)
+        });
+        in_order(texts).try_for_each(|bytes| Result::<()>::Ok(out.write_all(&bytes?)?))?;
+        Ok(rows)
+    }
+
+    fn encode(&self, schema: &Schema, batch: &Batch, first_row: usize) -> Result<Vec<u8>> {
+        let (mut lines, mut scratch) = (Lines::new(self, schema.len())?, String::new());
+        for row in 0..batch.rows {
+            for (at, column) in batch.columns.iter().enumerate() {
+                let pushed = match column.text(row) {
+                    Some(text) => lines.push(at, text),
+                    None => {
+                        scratch.clear();
+                        let value = column.get(row).into_value();
+                        value
+                            .and_then(|value| push_scalar(&value, &mut scratch))
+                            .and_then(|()| lines.push(at, &scratch))
+                    }
+                };
+                pushed.map_err(|error| error.in_cell(first_row + row, &schema[at].name))?;
             }
-            written += batch.rows;
-            lines.flush(out)?;
         }
-        lines.flush(out).map(|()| written)
+        lines.encoding.write(&lines.text, &mut lines.bytes);
+        Ok(lines.bytes)
     }
 }
 
@@ -109,12 +119,9 @@ impl<'c> Lines<'c> {
         check_code_page(self.encoding, self.csv.code_page, field)
     }
 
-    fn flush(&mut self, out: &mut dyn Write) -> Result<()> {
+    fn flush(mut self, out: &mut dyn Write) -> Result<()> {
         self.encoding.write(&self.text, &mut self.bytes);
-        out.write_all(&self.bytes)?;
-        self.text.clear();
-        self.bytes.clear();
-        Ok(())
+        Ok(out.write_all(&self.bytes)?)
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod csv;
 mod json;
-mod parquet;
+pub(crate) mod parquet;
 #[cfg(feature = "excel")]
 mod xlsx;
 

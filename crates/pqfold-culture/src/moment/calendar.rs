@@ -39,6 +39,7 @@ impl Calendar {
         }
     }
 
+    #[inline]
     pub(super) fn day_number(self, date: Date) -> Option<i32> {
         match self {
             Self::Gregorian => {

@@ -5,7 +5,35 @@ use super::calendar::Date;
 use super::clock::read_offset;
 use crate::Calendar;
 use crate::text::Cursor;
-use crate::ticks::{clock_ticks, fraction_ticks};
+use crate::ticks::{TICKS_PER_DAY, clock_ticks, fraction_ticks};
+
+/// `2026-01-31`, alone or with `10:00:00` after a blank or a `T`: the shape of nearly every cell, read in one go.
+#[inline]
+pub fn parse_usual_iso(text: &str) -> Option<ParsedMoment> {
+    /// The three pairs of digits in `00-00-00`.
+    #[inline]
+    fn pairs(bytes: [u8; 8], separator: u8) -> Option<[u32; 3]> {
+        let digits =
+            u64::from_le_bytes(bytes) ^ u64::from_le_bytes([b'0', b'0', separator, b'0', b'0', separator, b'0', b'0']);
+        let faults = (digits | digits.wrapping_add(0x0606_0006_0600_0606)) & 0xF0F0_FFF0_F0FF_F0F0;
+        let pairs = (faults == 0).then(|| digits * 10 + (digits >> 8))?;
+        Some([0, 24, 48].map(|shift| u32::from((pairs >> shift) as u8)))
+    }
+    let (&[tens, ones], rest) = text.as_bytes().split_first_chunk()?;
+    let (&date, rest) = rest.split_first_chunk()?;
+    let time = match rest.split_first() {
+        None => None,
+        Some((b' ' | b'T', time)) => {
+            let [hour, minute, second] = pairs(time.try_into().ok()?, b':')?;
+            Some(clock_ticks(hour, minute, second)?)
+        }
+        _ => return None,
+    };
+    let (century, [year, month, day]) =
+        (char::from(tens).to_digit(10)? * 10 + char::from(ones).to_digit(10)?, pairs(date, b'-')?);
+    let day = Calendar::Gregorian.day_number(Date { year: century * 100 + year, month, day })?;
+    Some(ParsedMoment { date: Some(i64::from(day) * TICKS_PER_DAY), time, offset_minutes: None })
+}
 
 pub(super) fn parse(text: &str) -> Option<ParsedMoment> {
     let mut cursor = Cursor::new(text);

@@ -11,6 +11,7 @@ mod umm_al_qura;
 mod words;
 
 pub use format::format_moment;
+pub use iso::parse_usual_iso;
 pub use parse_exact::parse_moment_exact;
 
 use crate::ticks::TICKS_PER_DAY;

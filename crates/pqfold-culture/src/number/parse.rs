@@ -33,29 +33,59 @@ pub fn parse_exact_number(text: &str, culture: &Culture) -> Option<Numeric> {
 }
 
 /// The shape of nearly every cell: an optional minus, and up to 15 digits and decimal separators.
-#[inline]
+#[inline(always)]
 pub fn parse_short_decimal(text: &str, culture: &Culture) -> Option<Numeric> {
     const POWERS_OF_TEN: [f64; DOUBLE_DIGITS] =
         [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
     let (sign, unsigned) = text.strip_prefix('-').map_or((1, text), |unsigned| (-1, unsigned));
-    if unsigned.len() > DOUBLE_DIGITS || !unsigned.as_bytes().last()?.is_ascii_digit() {
-        return None;
-    }
-    let (mut units, mut decimals) = (0_i64, None);
-    for (index, byte) in unsigned.bytes().enumerate() {
-        if byte.is_ascii_digit() {
-            units = units * 10 + i64::from(byte - b'0');
-        } else if char::from(byte) == culture.decimal_separator && decimals.is_none() {
-            decimals = Some(unsigned.len() - index - 1);
-        } else {
-            return None;
+    let separator = u8::try_from(culture.decimal_separator).unwrap_or(b'0');
+    let (units, decimals) = match unsigned.as_bytes() {
+        bytes if bytes.len() > DOUBLE_DIGITS || !bytes.last()?.is_ascii_digit() => return None,
+        bytes if bytes.len() <= 8 => eight_digits(bytes, separator)?,
+        bytes => {
+            let (high, low) = bytes.split_at(bytes.len() - 8);
+            match (eight_digits(high, separator)?, eight_digits(low, separator)?) {
+                ((high, None), (low, None)) => (high * 100_000_000 + low, None),
+                ((high, None), (low, decimals)) => (high * 10_000_000 + low, decimals),
+                ((high, Some(decimals)), (low, None)) => (high * 100_000_000 + low, Some(decimals + 8)),
+                _ => return None,
+            }
         }
-    }
+    };
     Some(match decimals {
         None => Numeric::Exact { units: i128::from(sign * units), scale: 0 },
         // Both operands are exact as doubles, so the quotient is correctly rounded.
         Some(decimals) => Numeric::Double((sign * units) as f64 / POWERS_OF_TEN[decimals]),
     })
+}
+
+/// Reads one to eight digits, of which one may be `separator`, as a word: a loop would mispredict at each number's end.
+/// Also gives how many digits follow the separator.
+#[inline(always)]
+fn eight_digits(bytes: &[u8], separator: u8) -> Option<(i64, Option<usize>)> {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let len = bytes.len();
+    // The reads overlap, so that a few cover every length.
+    let word = match (bytes.first_chunk(), bytes.last_chunk()) {
+        (Some(&first), Some(&last)) => {
+            u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (len - 4))
+        }
+        _ => [0, len / 2, len - 1].iter().fold(0, |word, &at| word | u64::from(bytes[at]) << (8 * at)),
+    };
+    // The last digit is now in the highest byte, and zeros lead.
+    let mut digits = (word ^ (EACH * u64::from(b'0'))) << (8 * (8 - len));
+    let (others, mut decimals) = ((digits | digits.wrapping_add(EACH * 6)) & (EACH * 0xF0), None);
+    if others != 0 {
+        let shift = others.trailing_zeros() & !7;
+        if others >> shift > 0xFF || (digits >> shift) as u8 != separator ^ b'0' {
+            return None;
+        }
+        let before = (1 << shift) - 1;
+        (digits, decimals) = ((digits & before) << 8 | digits & !(before << 8 | 0xFF), Some(7 - shift as usize / 8));
+    }
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+    Some(((fours.wrapping_mul(10_000) + (fours >> 32)) as u32 as i64, decimals))
 }
 
 /// Whether `text` has a comma or a point that `culture` takes for a group separator, where no group ends.

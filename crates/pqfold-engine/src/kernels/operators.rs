@@ -1,12 +1,16 @@
 //! M's operators on whole arrays, for the operand types where that is exact.
 
-use datafusion::arrow::array::{BooleanArray, Datum, Float64Array, StringViewArray, StringViewBuilder};
+use std::cmp::Ordering;
+
+use datafusion::arrow::array::{BooleanArray, Datum, Float64Array};
 use datafusion::arrow::buffer::{BooleanBuffer, NullBuffer};
 use datafusion::arrow::compute::kernels::cmp;
 use datafusion::arrow::compute::{binary, not};
-use pqfold_eval::column::{Array, Column, Operand};
+use pqfold_eval::column::{Array, Column, ColumnBuilder, Operand};
 use pqfold_eval::table::RowOp;
-use pqfold_eval::{BinaryOp, Comparison, Decimal, Kind, Number, TextBuilder, UnaryOp, ops};
+use pqfold_eval::{BinaryOp, Comparison, Function, Kind, Number, TextBuilder, UnaryOp, ops};
+
+use super::branch::{overlay, rows_of};
 
 /// An array, or one value that stands for all its rows.
 struct Side {
@@ -46,9 +50,19 @@ impl Datum for Side {
 }
 
 /// Looks only at the operands' arrays. `None` where there is no kernel.
-pub fn on_arrays(op: &RowOp, operands: &[Operand], rows: usize) -> Option<Array> {
+pub fn on_arrays(op: &RowOp, operands: &[Operand], rows: usize) -> Option<Column> {
+    let replaces = |function: &Function| function.native().is_some_and(|native| native.name == "Replacer.ReplaceValue");
+    if matches!(op, RowOp::Call(function) if !replaces(function)) {
+        return None;
+    }
     let sides: Vec<Side> = operands.iter().map(Side::of).collect::<Option<_>>()?;
-    match (op, &sides[..]) {
+    if let (RowOp::Call(_), [cells @ Side { constant: false, .. }, old, _], [.., Operand::Constant(new)]) =
+        (op, &sides[..], operands)
+    {
+        let found = rows_of(compare(Comparison::Equal, cells, old, rows)?.values());
+        return Some(overlay(cells.array.clone().into(), vec![(found, Column::repeat(&new.clone().into(), 1))]));
+    }
+    let array = match (op, &sides[..]) {
         _ if sides.iter().all(|side| side.constant) => None,
         (RowOp::Unary(UnaryOp::Not), [Side { array: Array::Logical(array), .. }]) => {
             not(array).ok().map(Array::Logical)
@@ -60,32 +74,21 @@ pub fn on_arrays(op: &RowOp, operands: &[Operand], rows: usize) -> Option<Array>
         (RowOp::Binary(BinaryOp::Compare(comparison)), [left, right]) => {
             compare(*comparison, left, right, rows).map(Array::Logical)
         }
-        (RowOp::Binary(BinaryOp::Concat), [left, right]) => concat(left, right, rows).map(Array::Text),
+        (RowOp::Binary(BinaryOp::Concat), [left, right]) => concat(left, right, rows),
         (RowOp::Binary(op), [left, right]) => arithmetic(*op, left, right).map(Array::Float),
         _ => None,
-    }
+    };
+    array.map(Column::from)
 }
 
-/// The numbers as the arithmetic operators see them.
-pub fn doubles(array: &Array) -> Option<Float64Array> {
-    match array {
-        Array::Float(floats) => Some(floats.clone()),
-        Array::Int(wholes) => Some(wholes.unary(|whole| whole as f64)),
-        Array::Decimal(decimals) => {
-            Some(decimals.unary(|units| Decimal { units, scale: decimals.scale() as u8 }.to_f64()))
-        }
-        _ => None,
-    }
-}
-
-/// As [`doubles`], if that loses nothing that a comparison would see.
+/// As [`Array::doubles`], if that loses nothing that a comparison would see.
 fn exact_doubles(array: &Array) -> Option<Float64Array> {
     let is_short = |floats: &Float64Array| floats.values().iter().all(|float| float.abs() < Number::SAFE_DIGITS as f64);
-    doubles(array).filter(|floats| matches!(array, Array::Float(_)) || is_short(floats))
+    array.doubles().filter(|floats| matches!(array, Array::Float(_)) || is_short(floats))
 }
 
 fn arithmetic(op: BinaryOp, left: &Side, right: &Side) -> Option<Float64Array> {
-    let (a, b) = (doubles(&left.array)?, doubles(&right.array)?);
+    let (a, b) = (left.array.doubles()?, right.array.doubles()?);
     let apply = move |a, b| ops::on_doubles(op, a, b).unwrap_or_default();
     ops::on_doubles(op, 0.0, 0.0)?;
     match (left.constant, right.constant) {
@@ -95,17 +98,17 @@ fn arithmetic(op: BinaryOp, left: &Side, right: &Side) -> Option<Float64Array> {
     }
 }
 
-fn concat(left: &Side, right: &Side, rows: usize) -> Option<StringViewArray> {
+fn concat(left: &Side, right: &Side, rows: usize) -> Option<Array> {
     let (Array::Text(first), Array::Text(second)) = (&left.array, &right.array) else { return None };
     let (valid, mut output, mut joined) =
-        (&left.valid(rows) & &right.valid(rows), StringViewBuilder::with_capacity(rows), TextBuilder::default());
+        (&left.valid(rows) & &right.valid(rows), ColumnBuilder::new(rows), TextBuilder::default());
     for row in 0..rows {
         joined.clear();
         joined.push(first.value(if left.constant { 0 } else { row })).ok()?;
         joined.push(second.value(if right.constant { 0 } else { row })).ok()?;
-        output.append_option(valid.value(row).then(|| joined.as_str()));
+        if valid.value(row) { output.push_text(joined.as_str()) } else { output.push_nulls(1) }
     }
-    Some(output.finish())
+    Some(output.finish().array().clone())
 }
 
 fn compare(comparison: Comparison, left: &Side, right: &Side, rows: usize) -> Option<BooleanArray> {
@@ -136,13 +139,20 @@ fn compare_values(comparison: Comparison, left: &Side, right: &Side, rows: usize
         (Array::Null(_), _) | (_, Array::Null(_)) => Some(BooleanBuffer::new_unset(rows)),
         (Array::Text(_), _) if !comparison.is_equality() && !right.sorts_as_utf8() && !left.sorts_as_utf8() => None,
         (Array::Int(_), Array::Int(_)) => Some(kernel(left, right).ok()?.into_parts().0),
-        (a, b) if a.kind() != Kind::Number && a.is_like(b) => Some(kernel(left, right).ok()?.into_parts().0),
+        (a, b) if a.kind() != Kind::Number && a.kind() < Kind::Binary && a.is_like(b) => {
+            Some(kernel(left, right).ok()?.into_parts().0)
+        }
         // Arrow's kernels put NaN in a total order, and M's operators do not.
         (a, b) => {
             let (a, b) = (exact_doubles(a)?, exact_doubles(b)?);
             let (step_a, step_b) = (usize::from(!left.constant), usize::from(!right.constant));
-            let order = |row: usize| a.values()[row * step_a].partial_cmp(&b.values()[row * step_b]);
-            Some(BooleanBuffer::collect_bool(rows, |row| order(row).is_some_and(|order| comparison.holds(order))))
+            let (a, b) = (&a.values()[..], &b.values()[..]);
+            let [less, equal, greater] =
+                [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|order| comparison.holds(order));
+            Some(BooleanBuffer::collect_bool(rows, |row| {
+                let (a, b) = (a[row * step_a], b[row * step_b]);
+                less & (a < b) | equal & (a == b) | greater & (a > b)
+            }))
         }
     }
 }

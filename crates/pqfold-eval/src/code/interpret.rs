@@ -57,7 +57,12 @@ impl Frame<'_> {
             Op::Binary(op, left, right) => ops::binary(*op, &self.evaluate(left)?, &self.evaluate(right)?),
             Op::Call(function, arguments) => self.call(code, function, arguments),
             Op::Field { target, name, optional } => {
-                let value = ops::field(&self.evaluate(target)?, name, *optional);
+                let value = match target.op {
+                    Op::Variable(Var::Argument(at)) if let Some(row) = self.arguments.get(at) => {
+                        ops::field(row, name, *optional)
+                    }
+                    _ => ops::field(&self.evaluate(target)?, name, *optional),
+                };
                 if let Ok(Value::Table(table)) = &value {
                     table.set_origin("navigation", &code.place);
                 }
@@ -182,7 +187,10 @@ impl Frame<'_> {
             Deferred::Constant(constant) => constant.clone(),
             Deferred::Variable(var) => self.variable(*var),
             Deferred::Function(lambda) => self.closure(lambda).into(),
-            Deferred::Thunk(body) => Lazy::code(body.clone(), self.capture(body)),
+            Deferred::Thunk(body) => match self.this.and_then(|_| self.at_once(&body.code, &body.captures)) {
+                Some(value) => value.into(),
+                None => Lazy::code(body.clone(), self.capture(body)),
+            },
         }
     }
 

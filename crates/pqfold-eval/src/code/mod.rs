@@ -3,6 +3,7 @@
 //! A function or a lazy expression captures only the variables that it uses. So a step's inputs are freed once
 //! nothing needs them, and reference cycles arise only where the script itself is recursive.
 
+mod at_once;
 mod interpret;
 mod literal_type;
 mod resolve;

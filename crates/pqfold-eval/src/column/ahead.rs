@@ -1,10 +1,9 @@
 //! Reading a source on another thread, while its reader works on the batches before.
 
-use std::collections::VecDeque;
 use std::iter;
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
 
-use super::{Batch, Batches};
+use super::{Batch, Batches, or_failed};
 use crate::limits::Guarded;
 use crate::watch::{self, Watch};
 use crate::{Error, Result};
@@ -15,14 +14,7 @@ const BATCHES_AHEAD: usize = 4;
 pub fn read_ahead(
     produce: impl FnOnce(&mut dyn FnMut(Batch) -> bool) -> Result<()> + Send + 'static,
 ) -> Result<Batches> {
-    spawn(BATCHES_AHEAD, produce)
-}
-
-fn spawn(
-    ahead: usize,
-    produce: impl FnOnce(&mut dyn FnMut(Batch) -> bool) -> Result<()> + Send + 'static,
-) -> Result<Batches> {
-    let (sender, receiver) = sync_channel::<Result<Option<Batch>>>(ahead);
+    let (sender, receiver) = sync_channel::<Result<Option<Batch>>>(BATCHES_AHEAD);
     let watch = Watch::current();
     std::thread::Builder::new().name("pqfold-source".into()).spawn(move || {
         let _entered = watch.as_ref().map(Watch::enter);
@@ -47,37 +39,15 @@ pub fn read_ahead_if_long(mut batches: Batches) -> Batches {
     Box::new(iter::from_fn(move || {
         if read == INLINE {
             let rest = std::mem::replace(&mut batches, Box::new(iter::empty()));
-            batches = on_thread(BATCHES_AHEAD, || Ok(rest));
+            batches = on_thread(rest);
         }
         read += 1;
         batches.next()
     }))
 }
 
-/// The batches of each part in turn, while the next few parts are opened and read on other threads.
-pub fn in_parallel<Part>(mut parts: impl Iterator<Item = Part> + Send + 'static) -> Batches
-where
-    Part: FnOnce() -> Result<Batches> + Send + 'static,
-{
-    /// Enough to hold a usual file or row group, so that a part that waits for its turn can finish.
-    const PART_BATCHES_AHEAD: usize = 16;
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8) + 1;
-    let mut running = VecDeque::new();
-    Box::new(Guarded::new(iter::from_fn(move || {
-        loop {
-            let room = threads - running.len();
-            running.extend(parts.by_ref().take(room).map(|part| on_thread(PART_BATCHES_AHEAD, part)));
-            match running.front_mut()?.next() {
-                None => running.pop_front(),
-                batch => return batch,
-            };
-        }
-    })))
-}
-
-fn on_thread(ahead: usize, open: impl FnOnce() -> Result<Batches> + Send + 'static) -> Batches {
-    let produce = |send: &mut dyn FnMut(Batch) -> bool| {
-        open()?.map(|batch| batch.map(&mut *send)).find(|sent| !matches!(sent, Ok(true))).transpose().map(drop)
-    };
-    spawn(ahead, produce).unwrap_or_else(|error| Box::new(iter::once(Err(error))))
+fn on_thread(batches: Batches) -> Batches {
+    or_failed(read_ahead(|send| {
+        batches.map(|batch| batch.map(&mut *send)).find(|sent| !matches!(sent, Ok(true))).transpose().map(drop)
+    }))
 }

@@ -1,5 +1,7 @@
 //! The Arrow arrays that hold M values.
 
+use std::sync::Arc;
+
 use arrow_array::cast::AsArray;
 use arrow_array::{
     Array as ArrowArray, ArrayRef, BooleanArray, Decimal128Array, Float64Array, Int64Array, NullArray, StringViewArray,
@@ -7,7 +9,8 @@ use arrow_array::{
 };
 use arrow_schema::ArrowError;
 
-use crate::{Kind, Number, Value};
+use super::Nested;
+use crate::{Decimal, Kind, Number, Value};
 
 #[derive(Clone)]
 pub enum Array {
@@ -20,6 +23,8 @@ pub enum Array {
     Text(StringViewArray),
     /// Dates, times, datetimes or durations, in range. Arrow has no unit of 100 ns.
     Ticks(Kind, Int64Array),
+    /// Its Arrow array says only where each cell's contents are.
+    Nested(Nested),
 }
 
 impl Array {
@@ -35,6 +40,7 @@ impl Array {
             Self::Float(array) => array,
             Self::Decimal(array) => array,
             Self::Text(array) => array,
+            Self::Nested(nested) => &nested.spans,
         }
     }
 
@@ -49,12 +55,16 @@ impl Array {
             Self::Int(_) | Self::Float(_) | Self::Decimal(_) => Kind::Number,
             Self::Text(_) => Kind::Text,
             Self::Ticks(kind, _) => *kind,
+            Self::Nested(nested) => nested.kind(),
         }
     }
 
     /// Whether both arrays store the same kind in the same way.
     pub fn is_like(&self, other: &Array) -> bool {
-        self.kind() == other.kind() && self.as_arrow().data_type() == other.as_arrow().data_type()
+        match (self, other) {
+            (Self::Nested(left), Self::Nested(right)) => Arc::ptr_eq(&left.contents, &right.contents),
+            _ => self.kind() == other.kind() && self.as_arrow().data_type() == other.as_arrow().data_type(),
+        }
     }
 
     /// `array`, which has this one's Arrow type, with this one's meaning.
@@ -67,11 +77,12 @@ impl Array {
             Self::Decimal(_) => Self::Decimal(array.as_primitive().clone()),
             Self::Text(_) => Self::Text(array.as_string_view().clone()),
             Self::Ticks(kind, _) => Self::Ticks(*kind, array.as_primitive().clone()),
+            Self::Nested(nested) => Self::Nested(nested.with_spans(array.as_primitive().clone())),
         }
     }
 
     /// `None` where the array is null.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize) -> Option<Value> {
         match self {
             Self::Null(_) => None,
@@ -83,6 +94,25 @@ impl Array {
             }
             Self::Text(array) => array.is_valid(row).then(|| array.value(row).into()),
             Self::Ticks(kind, array) => array.is_valid(row).then(|| Value::from_ticks(*kind, array.value(row))),
+            Self::Nested(nested) => nested.spans.is_valid(row).then(|| nested.get(row)),
+        }
+    }
+
+    /// The numbers as the arithmetic operators see them.
+    pub fn doubles(&self) -> Option<Float64Array> {
+        match self {
+            Self::Float(floats) => Some(floats.clone()),
+            Self::Int(wholes) => Some(wholes.unary(|whole| whole as f64)),
+            Self::Decimal(decimals) => {
+                let scale = decimals.scale() as u8;
+                let divisor = 10_i64.checked_pow(scale.into()).map(|power| power as f64);
+                Some(decimals.unary(|units| match (i64::try_from(units), divisor) {
+                    // Both are exact as doubles, so the quotient is correctly rounded.
+                    (Ok(units), Some(divisor)) if super::is_short(units) => units as f64 / divisor,
+                    _ => Decimal { units, scale }.to_f64(),
+                }))
+            }
+            _ => None,
         }
     }
 

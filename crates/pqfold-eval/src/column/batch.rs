@@ -1,6 +1,6 @@
 //! Batches of rows held as columns, and the conversions between streams of batches and of rows.
 
-use arrow_array::{BooleanArray, UInt32Array};
+use arrow_array::{Array as _, BooleanArray, UInt32Array};
 
 use super::{Array, Column, ColumnBuilder};
 use crate::Result;
@@ -19,6 +19,12 @@ pub struct Batch {
     pub rows: usize,
 }
 
+impl From<Column> for Batch {
+    fn from(column: Column) -> Self {
+        Self { rows: column.len(), columns: vec![column] }
+    }
+}
+
 impl Batch {
     pub fn finish(builders: Vec<ColumnBuilder>, rows: usize) -> Self {
         Self { columns: builders.into_iter().map(ColumnBuilder::finish).collect(), rows }
@@ -32,6 +38,14 @@ impl Batch {
         self.columns.iter().map(|column| column.get(row)).collect()
     }
 
+    pub fn bytes(&self) -> usize {
+        self.columns.iter().map(Column::bytes).sum()
+    }
+
+    pub fn compacted(&self) -> Self {
+        self.map(self.rows, Column::compacted)
+    }
+
     fn map(&self, rows: usize, change: impl Fn(&Column) -> Column) -> Self {
         Self { columns: self.columns.iter().map(change).collect(), rows }
     }
@@ -42,14 +56,18 @@ impl Batch {
 
     /// A null index gives a row of nulls.
     pub fn take(&self, rows: &UInt32Array) -> Self {
-        self.map(rows.len(), |column| column.take(rows))
+        let is_all = rows.len() == self.rows && rows.null_count() == 0;
+        match is_all && rows.values().iter().zip(0..).all(|(&row, at)| row == at) {
+            true => self.clone(),
+            false => self.map(rows.len(), |column| column.take(rows)),
+        }
     }
 
     /// `mask` has no nulls.
     pub fn filter(&self, mask: &BooleanArray) -> Self {
         match mask.true_count() {
             all if all == self.rows => self.clone(),
-            kept => self.map(kept, |column| column.filter(mask)),
+            _ => self.take(&Vec::from_iter(mask.values().set_indices_u32()).into()),
         }
     }
 
@@ -70,6 +88,16 @@ impl Batch {
         let column = |at: usize| Column::concat(&batches.iter().map(|batch| &batch.columns[at]).collect::<Vec<_>>());
         Ok(Self { columns: (0..width).map(column).collect(), rows })
     }
+}
+
+/// Lets a failure to start a stream be its only item.
+pub fn or_failed(started: Result<Batches>) -> Batches {
+    started.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
+}
+
+/// A stream that `start` makes once its first batch is wanted, on whichever thread wants it.
+pub fn later(start: impl FnOnce() -> Result<Batches> + Send + 'static) -> Batches {
+    Box::new(std::iter::once(start).flat_map(|start| or_failed(start())))
 }
 
 pub fn rows_of_batches(mut batches: Batches) -> Rows {

@@ -1,24 +1,37 @@
 //! Columns of M values, on Arrow arrays.
 //!
 //! A declared type is only a claim, so a column is typed by what it holds: one array for the kind that it met
-//! first, and beside it the few cells that the array cannot hold, such as errors, other kinds and nested values.
+//! first, and beside it the few cells that the array cannot hold, such as errors, other kinds and values that a script nested.
 //! A column with none of those is a plain Arrow array.
 
 mod ahead;
 mod array;
 mod batch;
 mod builder;
+mod members;
+mod nested;
+mod numbering;
+mod parts;
+mod texts;
 
 use std::sync::Arc;
 
-use arrow_array::{Array as _, BooleanArray, UInt32Array};
+use arrow_array::{Array as _, BooleanArray, StringViewArray, UInt32Array};
 
-pub use ahead::{in_parallel, read_ahead, read_ahead_if_long};
+pub use ahead::{read_ahead, read_ahead_if_long};
 pub use array::Array;
-pub use batch::{BATCH_ROWS, Batch, Batches, batches_of_rows, rows_of_batches};
-pub use builder::ColumnBuilder;
+pub use batch::{BATCH_ROWS, Batch, Batches, batches_of_rows, later, or_failed, rows_of_batches};
+pub use builder::{ColumnBuilder, is_short};
+pub use members::{Members, fan_out};
+pub use nested::{Flat, Layout, Nested, Nesting, span};
+pub use numbering::{ABSENT, Numbered, Numbering};
+pub use parts::{Parts, in_parallel, read_parts};
+pub use texts::{INLINE_BYTES, SharedText};
 
 use crate::{Error, Key, Lazy, Result, Value};
+
+/// A guess at the memory of a cell that lies beside its array.
+const OTHER_BYTES: usize = 96;
 
 #[derive(Clone)]
 pub struct Column {
@@ -48,7 +61,11 @@ impl Column {
 
     pub fn repeat(cell: &Lazy, rows: usize) -> Self {
         let one: Column = [cell.clone()].into_iter().collect();
-        one.take(&UInt32Array::from(vec![0; rows]))
+        match (&one.array, &one.others) {
+            _ if rows == 1 => one,
+            (Array::Null(_), None) => Array::nulls(rows).into(),
+            _ => one.take(&UInt32Array::from(vec![0; rows])),
+        }
     }
 
     pub fn array(&self) -> &Array {
@@ -65,6 +82,41 @@ impl Column {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// The array, if it holds every cell.
+    pub fn plain(&self) -> Option<&Array> {
+        self.others.is_none().then_some(&self.array)
+    }
+
+    /// The rows whose cells are null or lie beside the array.
+    pub fn gaps(&self) -> Vec<u32> {
+        self.array
+            .as_arrow()
+            .logical_nulls()
+            .map_or_else(Vec::new, |valid| (!valid.inner()).set_indices_u32().collect())
+    }
+
+    /// About how much memory it would take alone.
+    pub fn bytes(&self) -> usize {
+        let beside = match &self.array {
+            Array::Null(_) => 0,
+            Array::Text(texts) => self.len() * 16 + texts.total_buffer_bytes_used(),
+            Array::Nested(nested) => self.len() * 8 + nested.items().bytes(),
+            _ => self.len() * 8,
+        };
+        beside + self.others().len() * OTHER_BYTES
+    }
+
+    /// The same cells. A few texts would otherwise keep all that they were cut from alive.
+    pub fn compacted(&self) -> Self {
+        let held = |texts: &StringViewArray| texts.data_buffers().iter().map(|block| block.len()).sum::<usize>();
+        match &self.array {
+            Array::Text(texts) if held(texts) > texts.total_buffer_bytes_used() => {
+                Self { array: Array::Text(texts.gc()), others: self.others.clone() }
+            }
+            _ => self.clone(),
+        }
     }
 
     #[inline]
@@ -133,8 +185,13 @@ impl Column {
     }
 
     pub fn concat(columns: &[&Column]) -> Self {
+        if let [only] = columns {
+            return Self::clone(only);
+        }
         let Some(array) = Array::concat(&columns.iter().map(|column| &column.array).collect::<Vec<_>>()) else {
-            return columns.iter().flat_map(|column| column.iter()).collect();
+            let mut builder = ColumnBuilder::new(columns.iter().map(|column| column.len()).sum());
+            columns.iter().for_each(|column| builder.extend(column));
+            return builder.finish();
         };
         let (mut others, mut offset) = (Vec::new(), 0);
         for column in columns {
@@ -149,11 +206,14 @@ impl Column {
     }
 
     /// Changes each error, for instance to give it a place.
-    pub fn map_errors(self, change: impl Fn(Error) -> Error) -> Self {
-        let changed =
-            |cell: &Lazy| cell.failure().map_or_else(|| cell.clone(), |error| Lazy::error(change(error.clone())));
-        let others = self.others.map(|others| others.iter().map(|(row, cell)| (*row, changed(cell))).collect());
-        Self { others, ..self }
+    pub fn map_errors(mut self, change: impl Fn(Error) -> Error) -> Self {
+        if self.others().iter().any(|(_, cell)| cell.failure().is_some()) {
+            for (_, cell) in self.others.iter_mut().flat_map(Arc::make_mut).filter(|(_, cell)| cell.failure().is_some())
+            {
+                *cell = Lazy::from_result(std::mem::take(cell).into_value().map_err(&change));
+            }
+        }
+        self
     }
 }
 

@@ -6,14 +6,15 @@ mod output;
 mod param;
 mod registry;
 
-pub use output::{Gives, Output};
+pub use column_loop::{FirstCells, FirstLoop};
+pub use output::{Gives, Output, Pieces};
 pub use param::{Arguments, Param, Takes, TextOr, WithMetadata};
 pub use registry::{Constant, Declaration, Unsupported, declarations, everything, find, is_unsupported};
 
 #[doc(hidden)]
 pub use inventory;
 
-use crate::column::ColumnBuilder;
+use crate::column::{Column, ColumnBuilder};
 use crate::{Context, Function, Kind, List, Result, Signature, Value, value::Callable};
 
 /// With a builder, the result is appended to it and null is returned.
@@ -29,9 +30,16 @@ pub struct Native {
     pub never_fails: &'static [Kind],
     /// Whether two calls with the same arguments can differ.
     pub volatile: bool,
+    /// Whether the world outside can tell how often it is called, and in what order.
+    pub outward: bool,
     pub reduces: Option<Reduction>,
     pub body: Body,
+    pub first_loop: Option<FirstLoop>,
 }
+
+/// The tag of a function that a library function returns, and that has a loop of its own over columns.
+#[allow(clippy::type_complexity)]
+pub struct OnColumn(pub Box<dyn Fn(&Column) -> Option<Column> + Send + Sync>);
 
 /// What a function of one list or table computes, so that the engine can do it group by group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +59,9 @@ impl Native {
         if self.volatile {
             cx.note_volatile();
         }
+        if self.outward {
+            cx.note_outward();
+        }
         Function::of(Callable::Native(self, cx.clone()))
     }
 
@@ -67,7 +78,13 @@ impl Native {
 
     /// `List.Max(table[Column])` and its kin become part of the table's plan.
     fn reduce_in_plan(&'static self, cx: &Context, values: &[Value]) -> Option<Result<Value>> {
-        let table = values.first()?.as_list().ok()?.as_column().filter(|table| !table.is_in_memory())?;
+        let Value::List(list) = values.first()?.plain() else { return None };
+        if let (Reduction::Sum, [_]) = (self.reduces?, values)
+            && let Some(total) = list.running_total()
+        {
+            return Some(Ok(total));
+        }
+        let table = list.as_column().filter(|table| !table.is_in_memory())?;
         match (self.reduces?, values) {
             (_, [_]) => Some(table.reduce(&self.bind(cx))),
             (Reduction::Min | Reduction::Max, [_, default]) => Some(table.reduce(&self.bind(cx)).and_then(|best| {

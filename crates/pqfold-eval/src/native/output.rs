@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::column::ColumnBuilder;
+use crate::limits::check_items;
 use crate::{
     Binary, Date, DateTime, DateTimeZone, Duration, Function, Kind, List, Number, Record, Result, Table, Text, Time,
     Type, Value,
@@ -32,7 +33,7 @@ macro_rules! outputs {
         impl Output for $ty {
             const GIVES: Gives = Gives { kind: $kind, whole: $whole, null: Option::<Kind>::is_none(&$kind), errors: false };
 
-            #[inline]
+            #[inline(always)]
             fn deliver(self, column: Option<&mut ColumnBuilder>) -> Result<Value> {
                 let Some(column) = column else { return Ok($convert(self)) };
                 column.$push(self);
@@ -68,10 +69,27 @@ outputs! {
     Some(Kind::Type), false: Type;
 }
 
+/// A list of texts. In a column, they go straight into an array.
+pub struct Pieces<I>(pub I);
+
+impl<I: Iterator<Item: AsRef<str>>> Output for Pieces<I> {
+    const GIVES: Gives = Gives { errors: true, ..List::GIVES };
+
+    #[inline]
+    fn deliver(mut self, mut column: Option<&mut ColumnBuilder>) -> Result<Value> {
+        let fill = |items: &mut ColumnBuilder| self.0.by_ref().for_each(|piece| items.push_text(piece));
+        if column.as_mut().is_some_and(|column| column.push_list(fill)) {
+            return Ok(Value::Null);
+        }
+        let pieces = self.0.zip(1..).map(|(piece, count)| check_items(count).map(|()| text_value(piece)));
+        pieces.collect::<Result<List>>().deliver(column)
+    }
+}
+
 impl<T: Output> Output for Option<T> {
     const GIVES: Gives = Gives { null: true, ..T::GIVES };
 
-    #[inline]
+    #[inline(always)]
     fn deliver(self, column: Option<&mut ColumnBuilder>) -> Result<Value> {
         match self {
             Some(value) => value.deliver(column),
@@ -83,7 +101,7 @@ impl<T: Output> Output for Option<T> {
 impl<T: Output> Output for Result<T> {
     const GIVES: Gives = Gives { errors: true, ..T::GIVES };
 
-    #[inline]
+    #[inline(always)]
     fn deliver(self, column: Option<&mut ColumnBuilder>) -> Result<Value> {
         self?.deliver(column)
     }

@@ -100,6 +100,13 @@ impl Table {
     }
 
     pub fn slice(&self, skip: usize, take: Option<usize>) -> Self {
+        // A loop that drops one row at a time must not pile up steps.
+        if let (&Step::Slice { skip: before, take: None }, true) =
+            (self.step(), self.is_in_memory() && !self.stops_folding())
+        {
+            return self.inputs()[0]
+                .then(Step::Slice { skip: before.saturating_add(skip), take }, self.schema().clone());
+        }
         self.then(Step::Slice { skip, take }, self.schema().clone())
     }
 

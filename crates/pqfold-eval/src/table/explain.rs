@@ -107,7 +107,7 @@ impl Table {
         }
     }
 
-    fn only_chooses_columns(&self) -> bool {
+    pub fn only_chooses_columns(&self) -> bool {
         matches!(self.step(), Step::Project(outputs) if outputs.iter().all(|output| output.as_column().is_some()))
     }
 }
@@ -175,6 +175,7 @@ impl Explainer {
         let here = if table.engine().is_some() { Runs::Engine } else { Runs::Rows };
         let runs = match table.step() {
             Step::Scan(source) if source.upstream().is_none() => Runs::Source,
+            Step::Derive(derive) if derive.on_columns.is_some() => here,
             Step::Literal(_) | Step::Derive(_) => Runs::Rows,
             _ if outcome.folded && is_local => {
                 if outcome.declined {
@@ -206,7 +207,7 @@ fn why_local(table: &Table) -> String {
     match table.step() {
         _ if !table.context().fold => "folding is turned off".into(),
         _ if table.stops_folding() || table.inputs().is_empty() => "this function stops folding".into(),
-        Step::Derive(_) => "this function works on rows, one at a time".into(),
+        Step::Derive(_) => "SQL has no form of this function".into(),
         _ if table.takes_filters() && !table.takes_steps() => "this source takes only filters and column choice".into(),
         _ => table.inputs()[0].obstacle(),
     }

@@ -1,14 +1,13 @@
 //! Grouping. Sums, counts and their kin are picked out of the aggregating functions, so that most groups are
 //! never built as tables.
 
-use super::{Facts, Field, RowExpr, RowOp, Schema, Step, Table};
+use super::{Facts, Field, RowExpr, RowOp, Schema, SortKey, Step, Table};
 use crate::native::Reduction;
 use crate::{BinaryOp, Comparison, Function, Kind, Lazy, Result, Text, Type, Value};
 
 #[derive(Clone)]
 pub enum Aggregate {
-    /// The group's rows as a table of this schema.
-    Rows(Schema),
+    Rows(GroupRows),
     Count,
     /// `function` of the list of a column's cells, which is known to compute `reduction`.
     Reduce {
@@ -16,6 +15,16 @@ pub enum Aggregate {
         reduction: Reduction,
         column: usize,
     },
+}
+
+/// A group's rows as a table.
+#[derive(Clone)]
+pub struct GroupRows {
+    pub schema: Schema,
+    /// The input column for each of its own. One that nothing reads has none, and is null.
+    pub columns: Vec<Option<usize>>,
+    /// Present if only the row that sorts first by these input columns is read, so that the others may be left out.
+    pub only_first_by: Option<Vec<SortKey>>,
 }
 
 impl Aggregate {
@@ -60,7 +69,8 @@ impl Table {
     /// As [`Table::group`], with expressions that find the group's rows in the column after the keys.
     pub fn group_with(&self, keys: Vec<usize>, columns: Vec<(Field, RowExpr)>) -> Result<Self> {
         let first = keys.len();
-        let mut aggregates = vec![Aggregate::Rows(self.schema().clone())];
+        let (schema, all) = (self.schema().clone(), (0..self.width()).map(Some).collect());
+        let mut aggregates = vec![Aggregate::Rows(GroupRows { schema, columns: all, only_first_by: None })];
         let mut outputs: Vec<_> =
             keys.iter().zip(0..).map(|(&key, at)| (self.schema()[key].clone(), RowExpr::Column(at))).collect();
         for (field, of_rows) in columns {

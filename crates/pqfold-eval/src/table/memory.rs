@@ -1,8 +1,7 @@
 //! Rows that are held in memory as columns.
 
+use std::ops::Range;
 use std::sync::Arc;
-
-use arrow_array::UInt32Array;
 
 use super::{Description, Schema, Source, Step, Table, Wanted};
 use crate::column::{Batch, Batches};
@@ -13,11 +12,15 @@ pub const FEW_ROWS: usize = 256;
 
 struct Held {
     schema: Schema,
-    batch: Arc<Batch>,
-    /// Which of the batch's rows belong to this table. Many groups share one batch.
-    rows: Option<UInt32Array>,
+    kept: Kept,
     /// For `explain`.
     upstream: Option<Table>,
+}
+
+enum Kept {
+    /// Many groups share one batch.
+    Part(Arc<Batch>, Range<usize>),
+    All(Arc<[Batch]>),
 }
 
 impl Source for Held {
@@ -30,14 +33,22 @@ impl Source for Held {
     }
 
     fn scan(&self) -> Result<Batches> {
-        let batch = self.rows.as_ref().map_or_else(|| Batch::clone(&self.batch), |rows| self.batch.take(rows));
-        Ok(Box::new(batch.split().map(Ok)))
+        Ok(match &self.kept {
+            Kept::Part(batch, rows) => Box::new(batch.slice(rows.start, rows.len()).split().map(Ok)),
+            Kept::All(batches) => {
+                let batches = batches.clone();
+                Box::new((0..batches.len()).flat_map(move |at| batches[at].clone().split()).map(Ok))
+            }
+        })
     }
 
     fn select(&self, columns: &[Wanted]) -> Option<Arc<dyn Source>> {
         let columns: Vec<usize> = columns.iter().map(|wanted| wanted.column).collect();
-        let (schema, batch) = (self.schema.select(columns.iter().copied()), Arc::new(self.batch.select(&columns)));
-        Some(Arc::new(Self { schema, batch, rows: self.rows.clone(), upstream: self.upstream.clone() }))
+        let kept = match &self.kept {
+            Kept::Part(batch, rows) => Kept::Part(batch.select(&columns).into(), rows.clone()),
+            Kept::All(batches) => Kept::All(batches.iter().map(|batch| batch.select(&columns)).collect()),
+        };
+        Some(Arc::new(Self { schema: self.schema.select(columns), kept, upstream: self.upstream.clone() }))
     }
 
     fn upstream(&self) -> Option<&Table> {
@@ -45,14 +56,23 @@ impl Source for Held {
     }
 
     fn rows_in_memory(&self) -> Option<usize> {
-        Some(self.rows.as_ref().map_or(self.batch.rows, UInt32Array::len))
+        Some(match &self.kept {
+            Kept::Part(_, rows) => rows.len(),
+            Kept::All(batches) => batches.iter().map(|batch| batch.rows).sum(),
+        })
     }
 }
 
 impl Table {
     /// `rows` of `batch`, or all of them. The schema's facts must hold.
-    pub fn from_batch(cx: &Context, schema: Schema, batch: Arc<Batch>, rows: Option<UInt32Array>) -> Self {
-        Self::from_source(cx, Arc::new(Held { schema, batch, rows, upstream: None }))
+    pub fn from_batch(cx: &Context, schema: Schema, batch: Arc<Batch>, rows: Option<Range<usize>>) -> Self {
+        let rows = rows.unwrap_or(0..batch.rows);
+        Self::from_source(cx, Arc::new(Held { schema, kept: Kept::Part(batch, rows), upstream: None }))
+    }
+
+    /// The schema's facts must hold.
+    pub fn from_batches(cx: &Context, schema: Schema, batches: Vec<Batch>) -> Self {
+        Self::from_source(cx, Arc::new(Held { schema, kept: Kept::All(batches.into()), upstream: None }))
     }
 
     fn reads_only_folding_sources(&self) -> bool {
@@ -76,10 +96,11 @@ impl Table {
     fn hold(&self, in_order: bool) -> Result<Self> {
         let (cx, schema) = (self.context(), self.schema().clone());
         if !self.is_in_memory() {
-            let batch = Batch::concat(self.width(), &self.read_batches(in_order)?.collect::<Result<Vec<_>>>()?)?;
+            let kept =
+                Kept::All(self.read_batches(in_order)?.map(|batch| Ok(batch?.compacted())).collect::<Result<_>>()?);
             // A loop that buffers its table again and again must not keep every earlier copy.
             let upstream = self.reads_only_folding_sources().then(|| self.clone());
-            return Ok(Self::from_source(cx, Arc::new(Held { schema, batch: Arc::new(batch), rows: None, upstream })));
+            return Ok(Self::from_source(cx, Arc::new(Held { schema, kept, upstream })));
         }
         let mut rows = Vec::new();
         for row in self.rows()? {

@@ -7,9 +7,11 @@ mod expr;
 mod extreme;
 mod group;
 mod join;
+mod lookups;
 mod memory;
 mod navigation;
 mod optimize;
+mod probe;
 mod read;
 mod rows;
 mod schema;
@@ -19,12 +21,13 @@ mod source;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-pub use derive::Derive;
+pub use derive::{Derive, OnColumns};
 pub use explain::{Explanation, Runs, StepReport};
 pub use expr::{Apply, Facts, RowExpr, RowOp, RowScope};
-pub use group::Aggregate;
+pub use group::{Aggregate, GroupRows};
 pub use join::{Join, JoinKind};
 pub use navigation::{Navigation, OtherSide};
+pub use probe::Applied;
 pub use schema::{Field, Schema};
 pub use share::Replay;
 pub use source::{Description, Fold, Source, Statement, Wanted};
@@ -49,8 +52,12 @@ struct Plan {
     reach: Reach,
     /// Whether a source takes this step or any beneath it.
     folds_steps: bool,
+    /// Whether this step or any beneath it groups rows.
+    has_groups: bool,
     origin: OnceLock<Origin>,
     memo: OnceLock<Box<read::Memo>>,
+    row_count: OnceLock<usize>,
+    lookups: lookups::Lookups,
 }
 
 /// The most that a source beneath a step could take of it.
@@ -115,7 +122,7 @@ impl Step {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct SortKey {
     pub column: usize,
     pub descending: bool,
@@ -141,11 +148,12 @@ impl Table {
             _ if !cx.fold || step.stops_folding() => Reach::Nothing,
             Step::Scan(source) if source.takes_steps() => Reach::Steps,
             Step::Scan(source) if source.takes_filters() => Reach::Filters,
-            Step::Derive(Derive { copies: None, .. }) => Reach::Nothing,
+            Step::Derive(Derive { is_row_wise: false, .. }) => Reach::Nothing,
             _ => beneath,
         };
         let folds_steps = reach == Reach::Steps || inputs.iter().any(|input| input.0.folds_steps);
-        let (origin, memo) = (OnceLock::new(), OnceLock::new());
+        let has_groups = matches!(step, Step::Group { .. }) || inputs.iter().any(|input| input.0.has_groups);
+        let (origin, memo, row_count, lookups) = Default::default();
         Self(Arc::new(Deep::new(Plan {
             step,
             inputs,
@@ -154,8 +162,11 @@ impl Table {
             in_memory,
             reach,
             folds_steps,
+            has_groups,
             origin,
             memo,
+            row_count,
+            lookups,
         })))
     }
 
@@ -201,6 +212,20 @@ impl Table {
 
     pub fn inputs(&self) -> &[Table] {
         &self.0.inputs
+    }
+
+    /// The inputs of a [`Step::Concat`], and of any among them. Appending in a loop makes a long chain of those.
+    pub fn concatenated(&self) -> impl Iterator<Item = Table> + use<> {
+        let mut pending = vec![self.clone()];
+        std::iter::from_fn(move || {
+            loop {
+                let table = pending.pop()?;
+                match table.step() {
+                    Step::Concat => pending.extend(table.inputs().iter().rev().cloned()),
+                    _ => return Some(table),
+                }
+            }
+        })
     }
 
     pub fn schema(&self) -> &Schema {
@@ -250,6 +275,11 @@ impl Table {
             Some(place) => error.at(place),
             None => error,
         }
+    }
+
+    /// Whether both are one plan, and not merely alike.
+    pub fn is(&self, other: &Table) -> bool {
+        self.identity() == other.identity()
     }
 
     fn identity(&self) -> usize {

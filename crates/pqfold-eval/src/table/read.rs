@@ -4,9 +4,10 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::optimize::Optimizer;
-use super::{Aggregate, Rows, Step, Table, rows};
+use super::{Aggregate, Derive, Rows, Step, Table, rows};
 use crate::column::{Batches, batches_of_rows, rows_of_batches};
-use crate::{Engine, Lazy, List, Record, Result, Route};
+use crate::limits::guard;
+use crate::{Engine, Items, Lazy, List, Record, Result, Route};
 
 /// Lists over a table that it keeps, so that `table{i}` or `table[Column]{i}` in a loop reads it once.
 pub(super) struct Memo {
@@ -29,13 +30,15 @@ impl Table {
 
     fn read_rows(&self, in_order: bool) -> Result<Rows> {
         let _entered = self.context().enter();
-        self.context().note_read(self);
         match self.engine() {
-            Some(engine) if !matches!(self.step(), Step::Derive(_)) => {
-                Ok(rows_of_batches(engine.execute(&Optimizer::default().optimize(self, in_order)?)?))
+            Some(_) if !matches!(self.step(), Step::Derive(Derive { on_columns: None, .. })) => {
+                Ok(rows_of_batches(self.read_batches(in_order)?))
             }
-            _ if self.is_in_memory() => rows::execute(self),
-            _ => rows::execute(&Optimizer::default().optimize(self, in_order)?),
+            _ if self.is_in_memory() => {
+                self.context().note_read(self);
+                rows::execute(self.indexed().as_ref().unwrap_or(self))
+            }
+            _ => rows::execute(&self.plan(in_order)?),
         }
     }
 
@@ -48,12 +51,22 @@ impl Table {
     pub fn read_batches(&self, in_order: bool) -> Result<Batches> {
         let _entered = self.context().enter();
         match self.engine() {
-            Some(engine) => {
-                self.context().note_read(self);
-                engine.execute(&Optimizer::default().optimize(self, in_order)?)
-            }
+            Some(engine) => engine.execute(&self.plan(in_order)?),
             None => Ok(batches_of_rows(self.read_rows(in_order)?, self.width())),
         }
+    }
+
+    /// The optimised plan, for an engine that is about to run it.
+    pub fn plan(&self, in_order: bool) -> Result<Table> {
+        let table = self.indexed().unwrap_or_else(|| self.clone());
+        self.context().note_read(&table);
+        Optimizer::default().optimize(&table, in_order)
+    }
+
+    fn indexed(&self) -> Option<Table> {
+        const NEAR_THE_TOP: usize = 8;
+        // The row route defines the answer, so it goes without.
+        (self.context().route != Route::Rows).then(|| self.through_index(NEAR_THE_TOP))?
     }
 
     /// Runs an optimised plan row by row. The engine calls this for the parts that gain nothing from columns.
@@ -69,6 +82,17 @@ impl Table {
     /// The rows as a lazy list of records.
     pub fn record_list(&self) -> List {
         self.memo().records.clone()
+    }
+
+    /// The cells of a table of one column.
+    pub(crate) fn cells(&self) -> Result<Items> {
+        if self.engine().is_none() {
+            return Ok(Box::new(self.rows()?.map(|row| Ok(row?.swap_remove(0)))));
+        }
+        Ok(Box::new(self.read_batches(true)?.flat_map(|batch| {
+            let rows = batch.as_ref().map_or(1, |batch| batch.rows);
+            (0..rows).map(move |row| batch.as_ref().map(|batch| batch.columns[0].get(row)).map_err(Clone::clone))
+        })))
     }
 
     /// A column as a lazy list.
@@ -99,12 +123,26 @@ impl Table {
         match self.step() {
             Step::Literal(rows) => Ok(rows.len()),
             Step::Scan(source) if let Some(rows) = source.rows_in_memory() => Ok(rows),
-            _ if self.is_in_memory() => self.rows()?.try_fold(0, |count, row| row.map(|_| count + 1)),
+            _ if self.is_in_memory() => self.count_in_memory(),
             _ if self.takes_steps() => {
                 let counted = self.aggregate(Vec::new(), vec![Aggregate::Count]).rows()?.next().transpose()?;
                 counted.map_or(Ok(0), |row| Ok(row[0].get()?.as_i64()? as usize))
             }
             _ => self.select([]).batches()?.try_fold(0, |count, batch| Ok(count + batch?.rows)),
         }
+    }
+
+    /// Remembered, so that a loop that counts a table as it extends it does not read it each time.
+    fn count_in_memory(&self) -> Result<usize> {
+        if let Some(&count) = self.0.row_count.get() {
+            return Ok(count);
+        }
+        let count = guard(|| match *self.step() {
+            Step::Project(_) | Step::Index | Step::Concat => self.inputs().iter().map(Table::row_count).sum(),
+            Step::Slice { skip, take: None } => Ok(self.inputs()[0].row_count()?.saturating_sub(skip)),
+            _ => self.rows()?.try_fold(0, |count, row| row.map(|_| count + 1)),
+        });
+        let count = count.map_err(self.locator())?;
+        Ok(if self.context().has_volatile() { count } else { *self.0.row_count.get_or_init(|| count) })
     }
 }

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::expr::RowScope;
-use super::{Aggregate, Join, JoinKind, Row, RowExpr, Rows, SortKey, Step, Table};
+use super::{Aggregate, GroupRows, Join, JoinKind, Row, RowExpr, Rows, SortKey, Step, Table};
 use crate::column::rows_of_batches;
 use crate::limits::{Guarded, check_items, guard};
 use crate::{Context, Key, Lazy, List, Result, ops};
@@ -39,6 +39,9 @@ fn start(table: &Table) -> Result<Rows> {
             Box::new(input()?.zip(0_i64..).map(|(row, index)| Ok(row?.into_iter().chain([index.into()]).collect())))
         }
         Step::Slice { take: Some(0), .. } => Box::new(iter::empty()),
+        Step::Slice { skip, take } if let Step::Literal(rows) = table.inputs()[0].step().clone() => {
+            Box::new((skip..rows.len()).take(take.unwrap_or(usize::MAX)).map(move |at| Ok(rows[at].clone())))
+        }
         Step::Slice { skip, take } => {
             let kept = input()?.enumerate().filter(move |(at, row)| *at >= skip || row.is_err());
             Box::new(kept.map(|(_, row)| row).take(take.unwrap_or(usize::MAX)))
@@ -51,7 +54,7 @@ fn start(table: &Table) -> Result<Rows> {
         Step::Group { keys, aggregates } => group(table.context().clone(), input()?, keys, aggregates)?,
         Step::Join(join) => Joining::start(table, join)?,
         Step::Concat => {
-            let inputs = table.inputs().to_vec().into_iter();
+            let inputs = table.concatenated();
             Box::new(inputs.flat_map(|input| execute(&input).unwrap_or_else(|error| Box::new(iter::once(Err(error))))))
         }
     })
@@ -94,7 +97,16 @@ fn group(cx: Context, rows: Rows, keys: Vec<usize>, aggregates: Vec<Aggregate>) 
     Ok(Box::new(groups.into_values().map(move |rows| {
         let rows = Arc::new(rows);
         let aggregate = |aggregate: &Aggregate| match aggregate.clone() {
-            Aggregate::Rows(schema) => Table::new(&cx, Step::Literal(rows.clone()), Vec::new(), schema).into(),
+            Aggregate::Rows(GroupRows { schema, columns, .. }) => {
+                let cell = |row: &Row, column: Option<usize>| column.map(|at| row[at].clone()).unwrap_or_default();
+                let own = match rows.first().is_none_or(|row| columns.iter().copied().eq((0..row.len()).map(Some))) {
+                    true => rows.clone(),
+                    false => {
+                        Arc::new(rows.iter().map(|row| columns.iter().map(|&at| cell(row, at)).collect()).collect())
+                    }
+                };
+                Table::new(&cx, Step::Literal(own), Vec::new(), schema).into()
+            }
             Aggregate::Count => rows.len().into(),
             Aggregate::Reduce { function, column, .. } => {
                 let rows = rows.clone();

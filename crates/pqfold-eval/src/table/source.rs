@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::{RowExpr, Schema, Step, Table};
-use crate::column::Batches;
+use crate::column::{Batches, Parts};
 use crate::{Error, Result, Text, Value};
 
 /// A source is immutable: folding a step into it gives another one.
@@ -14,6 +14,11 @@ pub trait Source: Any + Send + Sync {
     fn describe(&self) -> Description;
 
     fn scan(&self) -> Result<Batches>;
+
+    /// The same rows in parts, if it has them, so that the steps after it run on the thread that reads each.
+    fn parts(&self) -> Option<Result<Parts>> {
+        None
+    }
 
     /// Just this column, and perhaps only some rows, among them one with the value that is furthest towards `side`.
     fn extreme(&self, _column: usize, _side: std::cmp::Ordering) -> Option<Arc<dyn Source>> {

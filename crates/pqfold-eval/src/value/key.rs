@@ -66,11 +66,17 @@ impl Key {
         self.0.extend_from_slice(&(whole as u64 ^ 1 << 63).to_be_bytes());
     }
 
-    fn push_number(&mut self, number: &Number) {
-        let (float, excess) = number.split();
+    /// An integer that sorts as the double does, with NaN least.
+    #[inline]
+    pub fn ordered_bits(float: f64) -> i64 {
         // Adding zero turns -0 into 0.
         let bits = (float + 0.0).to_bits() as i64;
-        self.push_signed(if float.is_nan() { i64::MIN } else { bits ^ ((bits >> 63) as u64 >> 1) as i64 });
+        if float.is_nan() { i64::MIN } else { bits ^ ((bits >> 63) as u64 >> 1) as i64 }
+    }
+
+    fn push_number(&mut self, number: &Number) {
+        let (float, excess) = number.split();
+        self.push_signed(Self::ordered_bits(float));
         self.0.push((excess.signum() + 1) as u8);
         if excess != 0 {
             self.0.extend_from_slice(&excess.to_be_bytes());

@@ -1,12 +1,12 @@
 //! A list item, field, variable or cell: a value, an error, or the work that will give one of them.
 
-use std::cell::Cell;
 use std::sync::{Arc, OnceLock, Weak};
 
-use parking_lot::{Mutex, ReentrantMutex};
+use parking_lot::Mutex;
 
 use crate::code::Body;
 use crate::limits::{deep, guard};
+use crate::threads::{Exclusive, Holder, take_turn};
 use crate::ties::{self, Reads, Ties, Untie};
 use crate::{Error, Kind, Result, Value};
 
@@ -23,8 +23,9 @@ enum State {
 
 struct Thunk {
     result: OnceLock<Result<Value>>,
-    /// Held, and empty, while the work runs: other threads wait, and this one has found a cycle.
-    work: ReentrantMutex<Cell<Option<Work>>>,
+    /// Locked while the work runs.
+    work: Mutex<Option<Work>>,
+    holder: Holder,
 }
 
 enum Work {
@@ -48,8 +49,8 @@ impl Lazy {
     }
 
     fn pending(work: Work) -> Self {
-        let work = ReentrantMutex::new(Cell::new(Some(work)));
-        Self(State::Thunk(Arc::new(Thunk { result: OnceLock::new(), work })))
+        let (result, work, holder) = (OnceLock::new(), Mutex::new(Some(work)), Holder::default());
+        Self(State::Thunk(Arc::new(Thunk { result, work, holder })))
     }
 
     pub fn error(error: Error) -> Self {
@@ -74,6 +75,7 @@ impl Lazy {
     pub fn into_value(self) -> Result<Value> {
         match self.0 {
             State::Value(value) => Ok(value),
+            State::Error(error) => Err(error),
             _ => self.get(),
         }
     }
@@ -123,7 +125,11 @@ impl<T: Into<Value>> From<T> for Lazy {
 
 impl Thunk {
     fn force(self: &Arc<Self>) -> Result<Value> {
-        let slot = self.work.lock();
+        let mut slot = match self.work.try_lock() {
+            Some(slot) => slot,
+            None => take_turn(self.clone(), |patience| self.work.try_lock_for(patience))?,
+        };
+        let _held = self.holder.hold();
         let Some(work) = slot.take() else {
             return self.result.get().cloned().unwrap_or_else(|| Err(Error::cyclic()));
         };
@@ -137,18 +143,24 @@ impl Thunk {
             }
         });
         if result.as_ref().is_err_and(Error::is_cyclic) || matches!(work, Work::Tied(_)) {
-            slot.set(Some(work));
+            *slot = Some(work);
             return result;
         }
         if reads.any() {
             if !result.as_ref().is_ok_and(|value| value.kind() < Kind::Binary && !matches!(value, Value::Annotated(_)))
             {
-                slot.set(Some(Work::Tied(Box::new((result.clone(), reads.tie(self))))));
+                *slot = Some(Work::Tied(Box::new((result.clone(), reads.tie(self)))));
                 return result;
             }
             reads.forget();
         }
         self.result.get_or_init(|| result).clone()
+    }
+}
+
+impl Exclusive for Thunk {
+    fn holder(&self) -> &Holder {
+        &self.holder
     }
 }
 

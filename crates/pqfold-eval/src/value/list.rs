@@ -4,7 +4,9 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use super::finder::{self, Finder};
 use super::stream::Stream;
+use super::totals::Totals;
 use crate::limits::{self, Deep, Guarded};
+use crate::table::Step;
 use crate::{Error, Lazy, Result, Table, Value};
 
 /// An error here ends the list. An error inside an item belongs to that item alone.
@@ -15,7 +17,8 @@ pub struct List(Arc<Shared>);
 
 struct Shared {
     content: Deep<Content>,
-    finder: OnceLock<Box<Finder>>,
+    /// For a list that is searched or summed again and again.
+    aids: OnceLock<Box<(Finder, Totals)>>,
 }
 
 /// Recognises a list when it comes again, without keeping its items alive.
@@ -32,7 +35,7 @@ enum Content {
 
 impl List {
     fn of(content: Content) -> Self {
-        Self(Arc::new(Shared { content: Deep::new(content), finder: OnceLock::new() }))
+        Self(Arc::new(Shared { content: Deep::new(content), aids: OnceLock::new() }))
     }
 
     pub fn new(items: Vec<Lazy>) -> Self {
@@ -82,10 +85,13 @@ impl List {
     }
 
     /// The cells of a table of one column.
-    pub(crate) fn column(table: Table) -> Self {
+    pub fn column(table: Table) -> Self {
         let source = table.clone();
-        let cells = move || Ok(Box::new(source.rows()?.map(|row| Ok(row?.swap_remove(0)))) as Items);
-        Self::of(Content::Column(table, Stream::new(cells)))
+        let stream = Stream::new(move || source.cells());
+        if let Step::Scan(source) = table.step() {
+            stream.set_len(source.rows_in_memory());
+        }
+        Self::of(Content::Column(table, stream))
     }
 
     /// The table of one column that this list was taken from, so that work on it can join that table's plan.
@@ -152,8 +158,20 @@ impl List {
     pub fn position(&self, value: &Value) -> Result<Option<usize>> {
         match self.as_slice() {
             Some(items) if items.len() <= finder::SHORT => finder::scan(items.iter().map(Lazy::get), value),
-            _ => self.0.finder.get_or_init(Box::default).position(self, value),
+            _ => self.0.aids.get_or_init(Box::default).0.position(self, value),
         }
+    }
+
+    /// `List.Sum` of this list, if it is the start of another and that one's running totals give it.
+    pub(crate) fn running_total(&self) -> Option<Value> {
+        let &Content::Window { ref whole, skip: 0, take } = &*self.0.content else { return None };
+        (take > finder::SHORT).then(|| whole.running_totals(&[take]))?.map(|totals| totals[0].into())
+    }
+
+    /// For each count, `List.Sum` of that many first items. `None` unless those are all numbers or null, and until the
+    /// list has been asked often enough to be worth remembering them.
+    pub fn running_totals(&self, counts: &[usize]) -> Option<Vec<Option<f64>>> {
+        self.0.aids.get_or_init(Box::default).1.of_first(self, counts)
     }
 
     /// The items, unevaluated.

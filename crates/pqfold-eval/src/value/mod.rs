@@ -14,6 +14,7 @@ mod record;
 mod stream;
 mod temporal;
 mod text;
+mod totals;
 mod types;
 
 use std::sync::Arc;
@@ -236,7 +237,7 @@ conversions! {
     i32, whole => i64::from(whole).into();
     u32, whole => i64::from(whole).into();
     u8, whole => i64::from(whole).into();
-    usize, count => Value::Number(Number::exact(count as i128, 0));
+    usize, count => Number::from(pqfold_culture::Numeric::Exact { units: count as i128, scale: 0 }).into();
     Text, text => Value::Text(text);
     &str, text => Value::Text(text.into());
     String, text => Value::Text(text.into());

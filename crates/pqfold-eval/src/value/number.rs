@@ -148,6 +148,7 @@ impl From<Numeric> for Number {
     fn from(numeric: Numeric) -> Self {
         match numeric {
             Numeric::Double(float) => Self::Float(float),
+            Numeric::Exact { units, scale: 0 } if let Ok(whole) = units.try_into() => Self::Int(whole),
             Numeric::Exact { units, scale } => Self::exact(units, scale),
         }
     }

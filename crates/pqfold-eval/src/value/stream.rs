@@ -6,9 +6,10 @@
 use std::cell::RefCell;
 use std::sync::{Arc, Weak};
 
-use parking_lot::ReentrantMutex;
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
 use crate::limits::{self, Guarded};
+use crate::threads::{Exclusive, Holder, take_turn};
 use crate::ties::{self, Reads, Ties, Untie};
 use crate::{Error, Items, Lazy, Result};
 
@@ -17,6 +18,13 @@ const REMEMBERED: usize = 1 << 16;
 pub struct Stream {
     start: Box<dyn Fn() -> Result<Items> + Send + Sync>,
     memory: ReentrantMutex<RefCell<Memory>>,
+    holder: Holder,
+}
+
+impl Exclusive for Stream {
+    fn holder(&self) -> &Holder {
+        &self.holder
+    }
 }
 
 #[derive(Default)]
@@ -38,15 +46,22 @@ impl Untie for Stream {
 
 impl Stream {
     pub fn new(start: impl Fn() -> Result<Items> + Send + Sync + 'static) -> Arc<Self> {
-        Arc::new(Self { start: Box::new(start), memory: ReentrantMutex::default() })
+        Arc::new(Self { start: Box::new(start), memory: ReentrantMutex::default(), holder: Holder::default() })
     }
 
-    pub fn known_len(&self) -> Option<usize> {
-        self.memory.lock().borrow().len
+    #[inline]
+    fn lock(self: &Arc<Self>) -> Result<ReentrantMutexGuard<'_, RefCell<Memory>>> {
+        self.memory
+            .try_lock()
+            .map_or_else(|| take_turn(self.clone(), |patience| self.memory.try_lock_for(patience)), Ok)
     }
 
-    pub fn set_len(&self, len: Option<usize>) {
-        self.memory.lock().borrow_mut().len = len;
+    pub fn known_len(self: &Arc<Self>) -> Option<usize> {
+        self.lock().ok()?.borrow().len
+    }
+
+    pub fn set_len(self: &Arc<Self>, len: Option<usize>) {
+        self.lock().iter().for_each(|memory| memory.borrow_mut().len = len);
     }
 
     pub fn count(self: &Arc<Self>) -> Result<usize> {
@@ -56,7 +71,8 @@ impl Stream {
     }
 
     pub fn get(self: &Arc<Self>, index: usize) -> Result<Option<Lazy>> {
-        let memory = self.memory.lock();
+        let memory = self.lock()?;
+        let _held = self.holder.hold();
         memory.borrow().ties.iter().for_each(ties::note_read);
         let mut reads = Some(Reads::start());
         loop {
@@ -98,8 +114,9 @@ impl Stream {
     }
 
     /// Takes over production from `position`, if that is where remembering stops.
-    fn detach(&self, position: usize) -> Result<Option<Items>> {
-        let memory = self.memory.lock();
+    fn detach(self: &Arc<Self>, position: usize) -> Result<Option<Items>> {
+        let memory = self.lock()?;
+        let _held = self.holder.hold();
         if position < memory.borrow().items.len() || memory.borrow().len == Some(position) {
             return Ok(None);
         }

@@ -1,15 +1,19 @@
 //! Functions that join lists of text. A null item counts as empty text.
 
+use std::any::Any;
+
+use pqfold_eval::column::{Array, Column, ColumnBuilder};
 use pqfold_eval::limits::check_bytes;
-use pqfold_eval::{Function, List, Result, Text, TextBuilder, m_fn, signature, utf16_len, utf16_units};
+use pqfold_eval::native::OnColumn;
+use pqfold_eval::{Function, Kind, List, Result, Text, TextBuilder, m_fn, signature, utf16_len, utf16_units};
 
 use crate::options::QuoteStyle;
 use crate::splitter::{Span, texts};
 
 type Parts<'a> = &'a mut dyn Iterator<Item = Result<Text>>;
 
-fn combiner(combine: impl Fn(Parts) -> Result<Text> + Send + Sync + 'static) -> Function {
-    Function::new(signature!("(values as list) as text"), move |arguments| {
+fn combiner(tag: impl Any + Send + Sync, combine: impl Fn(Parts) -> Result<Text> + Send + Sync + 'static) -> Function {
+    Function::tagged(signature!("(values as list) as text"), tag, move |arguments| {
         let mut parts = arguments[0].as_list()?.values().map(|item| match item? {
             null if null.is_null() => Ok(Text::default()),
             item => item.as_text().cloned(),
@@ -19,21 +23,47 @@ fn combiner(combine: impl Fn(Parts) -> Result<Text> + Send + Sync + 'static) -> 
 }
 
 /// Puts `delimiters` between the parts in turn, and `then` once they run out.
-fn delimited(delimiters: Vec<Text>, then: Text, style: Option<QuoteStyle>) -> Function {
-    combiner(move |parts| {
-        let needs_quotes = |part: &str| {
-            let holds = |delimiter: &Text| !delimiter.is_empty() && part.contains(delimiter.as_str());
-            part.contains(['"', '\r', '\n']) || delimiters.iter().chain([&then]).any(holds)
-        };
-        let mut combined = TextBuilder::default();
-        for (at, part) in parts.enumerate() {
-            let part = part?;
-            combined.push(at.checked_sub(1).map_or("", |gap| delimiters.get(gap).unwrap_or(&then)))?;
-            match style != Some(QuoteStyle::None) && needs_quotes(&part) {
-                true => combined.push(&format!("\"{}\"", part.replace('"', "\"\"")))?,
-                false => combined.push(&part)?,
-            }
+#[derive(Clone)]
+struct Delimited {
+    delimiters: Vec<Text>,
+    then: Text,
+    quotes: bool,
+}
+
+impl Delimited {
+    fn push(&self, at: usize, part: &str, combined: &mut TextBuilder) -> Result<()> {
+        let holds = |delimiter: &Text| !delimiter.is_empty() && part.contains(delimiter.as_str());
+        combined.push(at.checked_sub(1).map_or("", |gap| self.delimiters.get(gap).unwrap_or(&self.then)))?;
+        match self.quotes && (part.contains(['"', '\r', '\n']) || self.delimiters.iter().chain([&self.then]).any(holds))
+        {
+            true => combined.push(&format!("\"{}\"", part.replace('"', "\"\""))),
+            false => combined.push(part),
         }
+    }
+
+    fn on_column(&self, lists: &Column) -> Option<Column> {
+        let Array::Nested(lists) = lists.array() else { return None };
+        let parts = lists.items().columns.first().filter(|_| lists.kind() == Kind::List)?;
+        matches!(parts.plain()?, Array::Text(_) | Array::Null(_)).then_some(())?;
+        let (mut output, mut combined) = (ColumnBuilder::new(lists.spans().len()), TextBuilder::default());
+        for range in lists.ranges() {
+            combined.clear();
+            range
+                .enumerate()
+                .try_for_each(|(at, part)| self.push(at, parts.text(part).unwrap_or_default(), &mut combined))
+                .ok()?;
+            output.push_text(combined.as_str());
+        }
+        Some(output.finish())
+    }
+}
+
+fn delimited(delimiters: Vec<Text>, then: Text, style: Option<QuoteStyle>) -> Function {
+    let rules = Delimited { delimiters, then, quotes: style != Some(QuoteStyle::None) };
+    let for_columns = rules.clone();
+    combiner(OnColumn(Box::new(move |lists| for_columns.on_column(lists))), move |parts| {
+        let mut combined = TextBuilder::default();
+        parts.enumerate().try_for_each(|(at, part)| rules.push(at, &part?, &mut combined))?;
         Ok(combined.finish())
     })
 }
@@ -55,7 +85,7 @@ fn by_each_delimiter(delimiters: &List, style: Option<QuoteStyle>) -> Result<Fun
 fn by_spans(spans: Vec<Span>, template: Option<&str>) -> Result<Function> {
     let mut blank: Vec<u16> = utf16_units(template.unwrap_or_default()).collect();
     spans.iter().try_for_each(|span| widen(&mut blank, span.start + span.length.unwrap_or(0)))?;
-    Ok(combiner(move |parts| {
+    Ok(combiner((), move |parts| {
         let mut line = blank.clone();
         for (span, part) in spans.iter().zip(parts) {
             let part = part?;

@@ -1,5 +1,6 @@
 //! `Csv.Document`.
 
+mod regular;
 mod source;
 mod surprises;
 

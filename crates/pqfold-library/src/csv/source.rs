@@ -1,22 +1,24 @@
 //! Delimited text as a source of columns.
 
+use std::iter;
 use std::sync::Arc;
 
-use arrow_array::builder::StringViewBuilder;
 use pqfold_eval::Result;
-use pqfold_eval::column::{Array, BATCH_ROWS, Batch, Batches, read_ahead_if_long};
+use pqfold_eval::column::{BATCH_ROWS, Batch, Batches, ColumnBuilder, Parts, SharedText, later, read_parts};
 use pqfold_eval::limits::Guarded;
 use pqfold_eval::table::{Description, Schema, Source, Wanted};
 
+use super::regular::Regular;
 use super::surprises::Watch;
-use crate::lines::{Input, LineReader, Lines};
-use crate::splitter::{Delimiter, Dialect};
+use crate::lines::{Input, Line, LineReader, Lines};
+use crate::splitter::Dialect;
 
-/// Batches start small, so that a reader who wants the headers does not pay for thousands of rows.
-const FIRST_BATCH_ROWS: usize = 16;
-/// These keep a batch of very many or very long cells from filling the memory.
+/// Parts start small, so that a reader who wants the headers does not pay for thousands of rows.
+const FIRST_PART_BYTES: usize = 2 << 10;
+/// Small enough to stay in a core's cache while the steps after the scan work on it.
+const PART_BYTES: usize = 384 << 10;
+/// Short lines are filled up to the width, so the bytes alone do not bound a batch.
 const BATCH_CELLS: usize = 1 << 21;
-const BATCH_BYTES: usize = 32 << 20;
 
 #[derive(Clone)]
 pub struct CsvSource {
@@ -33,60 +35,69 @@ impl CsvSource {
         Self { lines, dialect, fields: (0..schema.len()).collect(), schema, watch }
     }
 
+    fn regular(&self) -> Option<Regular> {
+        Regular::new(&self.dialect, self.lines.quoting.is_some())
+    }
+
+    fn fields_read(&self) -> usize {
+        self.fields.iter().max().map_or(0, |last| last + 1)
+    }
+
+    /// `text` is whole lines, which follow `rows_before` others.
+    fn part(self: Arc<Self>, text: SharedText, rows_before: usize) -> Batches {
+        let mut watch = self.watch.after(rows_before);
+        let grid = self.regular().filter(|_| rows_before > 0).and_then(|regular| regular.grid(&text));
+        if let Some(grid) = grid.filter(|grid| grid.width >= self.fields_read()) {
+            if watch.minds(grid.width) {
+                for line in (0..grid.rows()).map(|row| grid.line(row).trim_end_matches('\r')) {
+                    watch.see(&Line { text: line, with_break: line, has_quotes: false }, true);
+                }
+                watch.report();
+            }
+            let columns = self.fields.iter().map(|&field| grid.column(field)).collect();
+            return Box::new(Batch { columns, rows: grid.rows() }.split().map(Ok));
+        }
+        let mut reader = self.lines.reader_of(text.to_string());
+        Box::new(iter::from_fn(move || self.line_by_line(&mut reader, &mut watch).transpose()))
+    }
+
     /// `None` at the end of the input.
-    fn read_batch(&mut self, reader: &mut LineReader, most_rows: usize) -> Result<Option<Batch>> {
+    fn line_by_line(&self, reader: &mut LineReader, watch: &mut Watch) -> Result<Option<Batch>> {
         // One slot per field, up to the last that is wanted.
-        let mut slots: Vec<Option<StringViewBuilder>> = Vec::new();
-        slots.resize_with(self.fields.iter().max().map_or(0, |last| last + 1), || None);
-        self.fields.iter().for_each(|&field| slots[field] = Some(StringViewBuilder::with_capacity(most_rows)));
-        let (mut rows, mut bytes) = (0, 0);
-        while rows < most_rows && bytes < BATCH_BYTES {
-            let Some(line) = reader.next_line()? else { break };
-            let has_more = match self.dialect.delimiter {
-                Delimiter::Ascii(delimiter) if !line.has_quotes => fill(&mut slots, plain_fields(line.text, delimiter)),
-                _ => fill(&mut slots, self.dialect.fields(line.text)),
-            };
-            self.watch.see(&line, has_more);
+        let mut slots: Vec<Option<ColumnBuilder>> = iter::repeat_with(|| None).take(self.fields_read()).collect();
+        self.fields.iter().for_each(|&field| slots[field] = Some(ColumnBuilder::new(0)));
+        let (mut rows, most_rows) = (0, (BATCH_CELLS / self.fields.len().max(1)).clamp(1, BATCH_ROWS));
+        while rows < most_rows
+            && let Some(line) = reader.next_line()?
+        {
+            let mut fields = self.dialect.fields(line.text);
+            for slot in &mut slots {
+                // A line that is too short gives empty text.
+                let field = fields.next().unwrap_or_default();
+                slot.iter_mut().for_each(|column| column.push_text(&field));
+            }
+            watch.see(&line, fields.next().is_some());
             rows += 1;
-            bytes += line.text.len();
         }
-        self.watch.report();
-        let arrays: Vec<_> = slots.iter_mut().map(|slot| slot.as_mut().map(StringViewBuilder::finish)).collect();
-        let columns = self.fields.iter().filter_map(|&field| Some(Array::Text(arrays[field].clone()?).into()));
-        Ok((rows > 0).then(|| Batch { columns: columns.collect(), rows }))
+        watch.report();
+        let columns: Vec<_> = slots.into_iter().map(|slot| slot.map(ColumnBuilder::finish)).collect();
+        Ok((rows > 0)
+            .then(|| Batch { columns: self.fields.iter().filter_map(|&field| columns[field].clone()).collect(), rows }))
     }
-}
 
-/// Fields are too short to be worth a call to `memchr` each, so this marks the delimiters in eight bytes at a time.
-#[inline]
-fn plain_fields(line: &str, delimiter: u8) -> impl Iterator<Item = &str> {
-    const LOW_BITS: u64 = u64::from_le_bytes([0x7F; 8]);
-    let (mut start, mut next_word, mut marks) = (0, 0, 0_u64);
-    std::iter::from_fn(move || {
-        while marks == 0 && next_word < line.len() {
-            let rest = &line.as_bytes()[next_word..];
-            let padded = || rest.iter().rev().fold(u64::MAX, |word, &byte| word << 8 | u64::from(byte));
-            let word = rest.first_chunk().map_or_else(padded, |&bytes| u64::from_le_bytes(bytes));
-            let differences = word ^ u64::from_le_bytes([delimiter; 8]);
-            marks = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
-            next_word += 8;
-        }
-        let end = if marks == 0 { line.len() } else { next_word - 8 + marks.trailing_zeros() as usize / 8 };
-        marks &= marks.wrapping_sub(1);
-        line.get(std::mem::replace(&mut start, end + 1)..end)
-    })
-}
-
-/// A line that is too short gives empty text. Says whether the line has more fields than there are slots.
-#[inline]
-fn fill(slots: &mut [Option<StringViewBuilder>], mut fields: impl Iterator<Item = impl AsRef<str> + Default>) -> bool {
-    for slot in slots {
-        let field = fields.next().unwrap_or_default();
-        if let Some(builder) = slot {
-            builder.append_value(field);
-        }
+    fn in_parts(&self) -> Result<Parts> {
+        let (source, mut reader) = (Arc::new(Self { watch: self.watch.anew(), ..self.clone() }), self.lines.open()?);
+        let (mut size, mut rows, regular) = (FIRST_PART_BYTES, 0, self.regular());
+        let mut next = move || {
+            let Some((text, lines)) = reader.next_lines(size, |text| regular?.whole_lines(text))? else {
+                return Ok(None);
+            };
+            let (source, rows_before) = (source.clone(), rows);
+            (size, rows) = (PART_BYTES.min(size * 32), rows + lines);
+            Ok(Some(later(move || Ok(source.part(text.into(), rows_before)))))
+        };
+        Ok(Box::new(Guarded::new(iter::from_fn(move || next().transpose()))))
     }
-    fields.next().is_some()
 }
 
 impl Source for CsvSource {
@@ -102,13 +113,11 @@ impl Source for CsvSource {
     }
 
     fn scan(&self) -> Result<Batches> {
-        let (mut source, mut reader, mut rows) = (self.clone(), self.lines.open()?, FIRST_BATCH_ROWS);
-        let most_rows = (BATCH_CELLS / self.fields.len().max(1)).clamp(FIRST_BATCH_ROWS, BATCH_ROWS);
-        Ok(read_ahead_if_long(Box::new(Guarded::new(std::iter::from_fn(move || {
-            let batch = source.read_batch(&mut reader, rows);
-            rows = most_rows.min(rows * 32);
-            batch.transpose()
-        })))))
+        self.in_parts().map(read_parts)
+    }
+
+    fn parts(&self) -> Option<Result<Parts>> {
+        Some(self.in_parts())
     }
 
     fn select(&self, wanted: &[Wanted]) -> Option<Arc<dyn Source>> {

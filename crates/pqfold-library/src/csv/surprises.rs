@@ -1,5 +1,8 @@
 //! Warnings about CSV that Power Query's rules read in a way that its user would not expect.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use memchr::memchr_iter;
 use pqfold_eval::{Context, Error, text_literal};
 
@@ -22,6 +25,8 @@ pub struct Watch {
     sample: Vec<String>,
     /// Only the first surprise is told, since the later ones mostly follow from it.
     surprise: Option<Error>,
+    /// Shared by the parts of one scan.
+    has_told: Arc<AtomicBool>,
 }
 
 impl Watch {
@@ -36,7 +41,23 @@ impl Watch {
             rows: 0,
             sample: Vec::new(),
             surprise: None,
+            has_told: Arc::default(),
         }
+    }
+
+    /// For another scan.
+    pub fn anew(&self) -> Self {
+        Self { has_told: Arc::default(), ..self.clone() }
+    }
+
+    /// For the part of this scan that follows `rows`.
+    pub fn after(&self, rows: usize) -> Self {
+        Self { rows, ..self.clone() }
+    }
+
+    /// Whether it needs to see lines that have this many fields, and sound quotes.
+    pub fn minds(&self, fields: usize) -> bool {
+        fields > self.width && !self.has_told.load(Relaxed)
     }
 
     /// `may_be_long` is false if the line is known to fit the columns.
@@ -55,7 +76,9 @@ impl Watch {
     pub fn report(&mut self) {
         let sample = std::mem::take(&mut self.sample);
         self.surprise = self.wrong_delimiter(&sample).or(self.surprise.take());
-        self.surprise.iter().for_each(|surprise| self.cx.warn(surprise.clone()));
+        if let Some(surprise) = self.surprise.as_ref().filter(|_| !self.has_told.swap(true, Relaxed)) {
+            self.cx.warn(surprise.clone());
+        }
     }
 
     fn open_quote(&self, line: &Line) -> Option<Error> {

@@ -3,6 +3,7 @@
 use chrono::Datelike;
 use pqfold_culture::{
     FormatError, Moment, ParsedMoment, format_moment, parse_date, parse_moment, parse_moment_exact, parse_time,
+    parse_usual_iso,
 };
 use pqfold_eval::native::Param;
 use pqfold_eval::{Context, Culture, DateTime, Error, Kind, Record, Result, Text, Value};
@@ -66,12 +67,17 @@ impl Options {
         kind: Kind,
         build: impl FnOnce(ParsedMoment) -> Option<T>,
     ) -> Result<Option<T>> {
-        let year = current_year(cx);
+        let year = || current_year(cx);
         let parsed = match &self.format {
-            Some(format) => parse_moment_exact(text, format, self.culture, year).map_err(bad_format(format))?,
-            None if kind == Kind::Time => parse_time(text, self.culture, year),
-            None if text.trim().bytes().all(|byte| byte.is_ascii_digit()) => parse_date(text, self.culture, year),
-            None => parse_moment(text, self.culture, year),
+            None if kind != Kind::Time
+                && let Some(parsed) = parse_usual_iso(text) =>
+            {
+                Some(parsed)
+            }
+            Some(format) => parse_moment_exact(text, format, self.culture, year()).map_err(bad_format(format))?,
+            None if kind == Kind::Time => parse_time(text, self.culture, year()),
+            None if text.trim().bytes().all(|byte| byte.is_ascii_digit()) => parse_date(text, self.culture, year()),
+            None => parse_moment(text, self.culture, year()),
         };
         match parsed.and_then(build) {
             None if !text.trim().is_empty() => Err(self.unreadable(text, kind, parsed)),

@@ -14,7 +14,7 @@ fn invoke(function: &Function, arguments: &List) -> Result<Value> {
 }
 
 /// Waits for `delay`, and then calls `function` with no arguments.
-#[m_fn("Function.InvokeAfter(function as function, delay as duration) as any", volatile)]
+#[m_fn("Function.InvokeAfter(function as function, delay as duration) as any", volatile, outward)]
 fn invoke_after(function: &Function, delay: Duration) -> Result<Value> {
     let ticks = u64::try_from(delay.ticks()).map_err(|_| Error::out_of_range("delay"))?;
     pqfold_eval::watch::sleep(std::time::Duration::from_micros(ticks.div_ceil(10)))?;

@@ -1,5 +1,7 @@
 //! JSON.
 
+mod columns;
+mod long;
 mod read;
 mod write;
 

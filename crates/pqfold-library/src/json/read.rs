@@ -18,13 +18,16 @@ fn document(cx: &Context, json: &Value, encoding: Option<i32>) -> Result<Value> 
     match json {
         Value::Text(text) => read(text),
         other => {
-            let binary = other.as_binary()?;
-            read(&Encoding::of(encoding)?.read(binary, Some(cx))?).map_err(|error| error.in_file(binary))
+            let (binary, encoding) = (other.as_binary()?, Encoding::of(encoding)?);
+            match super::long::read(cx, binary, encoding)? {
+                Some(value) => Ok(value),
+                None => read(&encoding.read(binary, Some(cx))?).map_err(|error| error.in_file(binary)),
+            }
         }
     }
 }
 
-fn parse(json: &str) -> Result<Value> {
+pub fn parse(json: &str) -> Result<Value> {
     let mut deserializer = serde_json::Deserializer::from_str(json.strip_prefix('\u{FEFF}').unwrap_or(json));
     deserializer.disable_recursion_limit();
     let mut builder = Builder::default();
@@ -149,7 +152,7 @@ impl<'de> Visitor<'de> for &mut Builder {
     }
 
     fn visit_u64<E>(self, whole: u64) -> Result<Value, E> {
-        Ok(i64::try_from(whole).map_or_else(|_| Number::exact(whole.into(), 0), Number::Int).into())
+        Ok(unsigned(whole).into())
     }
 
     fn visit_f64<E>(self, float: f64) -> Result<Value, E> {
@@ -182,6 +185,11 @@ impl<'de> Visitor<'de> for &mut Builder {
             Ok(Record::new(names, cells).into())
         })
     }
+}
+
+#[inline]
+pub fn unsigned(whole: u64) -> Number {
+    i64::try_from(whole).map_or_else(|_| Number::exact(whole.into(), 0), Number::Int)
 }
 
 /// Reads a key without allocating, if it was seen before.

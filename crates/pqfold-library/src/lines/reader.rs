@@ -26,13 +26,18 @@ pub struct Lines {
 
 impl Lines {
     pub fn open(&self) -> Result<LineReader> {
-        let (buffer, source) = match &self.input {
-            Input::Text(text) => (text.as_str().to_owned(), None),
-            Input::Binary(binary, encoding, cx) => {
-                (String::new(), Some(TextReader::open(binary, *encoding, Some(cx))?))
-            }
-        };
-        Ok(LineReader { buffer, start: 0, source, read_size: FIRST_READ, quoting: self.quoting.clone() })
+        Ok(match &self.input {
+            Input::Text(text) => self.reader_of(text.as_str().to_owned()),
+            Input::Binary(binary, encoding, cx) => LineReader {
+                source: Some(TextReader::open(binary, *encoding, Some(cx))?),
+                ..self.reader_of(String::new())
+            },
+        })
+    }
+
+    /// A reader of other text, by the same rules.
+    pub fn reader_of(&self, buffer: String) -> LineReader {
+        LineReader { buffer, start: 0, source: None, read_size: FIRST_READ, quoting: self.quoting.clone() }
     }
 
     pub fn into_list(self, with_breaks: bool) -> List {
@@ -88,6 +93,35 @@ impl LineReader {
         let with_break = &self.buffer[self.start..][..length + break_length];
         self.start += with_break.len();
         Ok(Some(Line { text: &with_break[..length], with_break, has_quotes }))
+    }
+
+    /// About `size` bytes of whole lines, and how many they are. `measure` can give the same of the text's start, quicker.
+    pub fn next_lines(
+        &mut self,
+        size: usize,
+        measure: impl Fn(&str) -> Option<(usize, usize)>,
+    ) -> Result<Option<(String, usize)>> {
+        self.buffer.reserve((size + LARGEST_READ.min(2 * size)).saturating_sub(self.buffer.len()));
+        while self.buffer.len() - self.start < size && self.source.is_some() {
+            self.read_more()?;
+        }
+        let rest = &self.buffer[self.start..];
+        if let Some((length, count)) = measure(&rest[..rest.floor_char_boundary(size + LARGEST_READ.min(size))]) {
+            if self.start > 0 || length < rest.len() / 2 {
+                self.start += length;
+                return Ok(Some((rest[..length].to_owned(), count)));
+            }
+            let rest = self.buffer.split_off(length);
+            return Ok(Some((std::mem::replace(&mut self.buffer, rest), count)));
+        }
+        let (mut lines, mut count) = (String::new(), 0);
+        while lines.len() < size
+            && let Some(line) = self.next_line()?
+        {
+            lines.push_str(line.with_break);
+            count += 1;
+        }
+        Ok((count > 0).then_some((lines, count)))
     }
 
     #[cold]

@@ -14,11 +14,17 @@ use crate::duration::in_units;
 use crate::value::{culture_label, unconvertible};
 
 /// `None` if the text is no number, and `Some(None)` if it stands for null.
-#[inline]
+#[inline(always)]
 pub fn read_number(cx: &Context, text: &str, culture: &'static Culture) -> Option<Option<Number>> {
-    if let Some(number) = parse_short_decimal(text, culture) {
-        return Some(Some(number.into()));
+    match parse_short_decimal(text, culture) {
+        Some(number) => Some(Some(number.into())),
+        None if text.is_empty() => Some(None),
+        None => read_unusual_number(cx, text, culture),
     }
+}
+
+#[inline(never)]
+fn read_unusual_number(cx: &Context, text: &str, culture: &'static Culture) -> Option<Option<Number>> {
     match parse_number(text, culture) {
         Some(number) => Some(Some(checked(cx, text, number, culture))),
         None => matches!(text.trim(), "" | "null").then_some(None),
@@ -54,7 +60,7 @@ fn not_a_number(text: &str, culture: &'static Culture) -> Error {
 /// Reads a number as `culture` writes it, with any group separators, exponent, currency symbol, percent sign or
 /// parentheses for a negative. Blank text gives null.
 #[m_fn("Number.FromText(text as nullable text, optional culture as nullable text) as nullable number")]
-#[inline]
+#[inline(always)]
 fn from_text(cx: &Context, text: &str, culture: &'static Culture) -> Result<Option<Number>> {
     read_number(cx, text, culture).ok_or_else(|| not_a_number(text, culture))
 }
@@ -65,12 +71,16 @@ fn from_text(cx: &Context, text: &str, culture: &'static Culture) -> Result<Opti
     "Number.From(value as any, optional culture as nullable text) as nullable number",
     never_fails(Number, Logical, Date, DateTime, Time, Duration)
 )]
-#[inline]
+#[inline(always)]
 fn from(cx: &Context, value: TextOr, culture: &'static Culture) -> Result<Option<Number>> {
-    let value = match value {
-        TextOr::Text(text) => return from_text(cx, text, culture),
-        TextOr::Other(value) => value,
-    };
+    match value {
+        TextOr::Text(text) => from_text(cx, text, culture),
+        TextOr::Other(value) => from_other(cx, value),
+    }
+}
+
+#[inline]
+fn from_other(cx: &Context, value: &Value) -> Result<Option<Number>> {
     Ok(Some(match value {
         Value::Number(number) => number.clone(),
         Value::Logical(logical) => Number::Int((*logical).into()),
@@ -154,6 +164,7 @@ macro_rules! whole_conversions {
         $(#[$docs])*
         /// `value` is converted as by `Number.From` and rounded, with ties to even unless `roundingMode` says otherwise.
         #[m_fn($signature)]
+        #[inline(always)]
         fn $name(
             cx: &Context,
             value: TextOr,

@@ -113,6 +113,17 @@ impl Dialect {
     /// The first field, and what follows its delimiter if it has one.
     #[inline]
     pub fn first_field<'a>(&self, text: &'a str) -> (Cow<'a, str>, Option<&'a str>) {
+        if let Delimiter::Ascii(delimiter) = self.delimiter {
+            match text.bytes().position(|byte| byte == delimiter || byte == b'"') {
+                None => return (text.into(), None),
+                Some(end) if text.as_bytes()[end] != b'"' => return (text[..end].into(), Some(&text[end + 1..])),
+                Some(_) => {}
+            }
+        }
+        self.first_field_in_general(text)
+    }
+
+    fn first_field_in_general<'a>(&self, text: &'a str) -> (Cow<'a, str>, Option<&'a str>) {
         let (mut field, mut at) = (Cow::Borrowed(""), 0);
         if self.quotes.is_some() && text.starts_with('"') {
             at = unquote(text, 1, &mut field);

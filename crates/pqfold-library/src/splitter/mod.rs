@@ -3,6 +3,11 @@
 mod delimited;
 mod spans;
 
+use std::any::Any;
+use std::borrow::Cow;
+
+use pqfold_eval::column::{Array, Column, ColumnBuilder, Flat, Nesting};
+use pqfold_eval::native::{OnColumn, Output, Pieces};
 use pqfold_eval::{Error, Function, Kind, List, Result, Text, Value, m_fn, signature, utf16_units};
 
 use crate::options::QuoteStyle;
@@ -12,16 +17,51 @@ pub use delimited::{CsvStyle, Delimiter, Dialect, texts};
 pub use spans::Span;
 
 fn splitter(split: impl Fn(&str) -> Result<List> + Send + Sync + 'static) -> Function {
-    Function::new(signature!("(line as any) as list"), move |arguments| match arguments[0].plain() {
+    tagged_splitter((), split)
+}
+
+fn tagged_splitter(
+    tag: impl Any + Send + Sync,
+    split: impl Fn(&str) -> Result<List> + Send + Sync + 'static,
+) -> Function {
+    Function::tagged(signature!("(line as any) as list"), tag, move |arguments| match arguments[0].plain() {
         Value::Null => Ok(List::from_iter([Value::Null]).into()),
         line => Ok(split(line.as_text()?)?.into()),
     })
 }
 
+/// A splitter that cuts with each of `turns`, and with the last for as long as anything is left.
+fn by_dialects(turns: Vec<Dialect>) -> Function {
+    fn fields<'a>(turns: &'a [Dialect], line: &'a str) -> impl Iterator<Item = Cow<'a, str>> {
+        let mut rest = Some(line);
+        (0..).map_while(move |turn: usize| {
+            let field;
+            (field, rest) = turns[turn.min(turns.len() - 1)].first_field(rest?);
+            Some(field)
+        })
+    }
+    let on_column = OnColumn(Box::new({
+        let turns = turns.clone();
+        move |lines| {
+            let Array::Text(_) = lines.array() else { return None };
+            let mut lists = ColumnBuilder::new(lines.len());
+            let split =
+                |row| Pieces(fields(&turns, lines.text(row).unwrap_or_default())).deliver(Some(&mut lists)).map(drop);
+            (0..lines.len()).try_for_each(split).ok().map(|()| lists.finish())
+        }
+    }));
+    tagged_splitter(on_column, move |line| Pieces(fields(&turns, line)).deliver(None)?.as_list().cloned())
+}
+
 /// Makes a splitter that gives its argument, of any kind, as a list of one item.
 #[m_fn("Splitter.SplitByNothing() as function")]
 fn by_nothing() -> Function {
-    Function::new(signature!("(line as any) as list"), |arguments| Ok(List::from_iter([arguments[0].clone()]).into()))
+    let on_column = |cells: &Column| {
+        let flat = Flat { items: cells.clone().into(), starts: (0..=cells.len() as u32).collect() };
+        Some(flat.nest(Nesting::Lists, None).into())
+    };
+    let split = |arguments: &[Value]| Ok(List::from_iter([arguments[0].clone()]).into());
+    Function::tagged(signature!("(line as any) as list"), OnColumn(Box::new(on_column)), split)
 }
 
 fn quotes(style: Option<QuoteStyle>) -> Option<CsvStyle> {
@@ -30,7 +70,7 @@ fn quotes(style: Option<QuoteStyle>) -> Option<CsvStyle> {
 
 impl Dialect {
     pub fn into_splitter(self) -> Function {
-        splitter(move |line| list_of(self.fields(line).map(|field| Text::from(&*field))))
+        by_dialects(vec![self])
     }
 }
 
@@ -83,15 +123,7 @@ fn by_any_delimiter(delimiters: &List, style: Option<QuoteStyle>, from_end: Opti
 fn by_each_delimiter(delimiters: &List, style: Option<QuoteStyle>, from_end: Option<bool>) -> Result<Function> {
     directed(delimiters, from_end, |delimiters| {
         let turns = delimiters.into_iter().map(|delimiter| Delimiter::any(vec![delimiter])).chain([Delimiter::NONE]);
-        let turns: Vec<Dialect> = turns.map(|delimiter| Dialect { delimiter, quotes: quotes(style) }).collect();
-        splitter(move |line| {
-            let mut rest = Some(line);
-            list_of(turns.iter().map_while(|dialect| {
-                let field;
-                (field, rest) = dialect.first_field(rest?);
-                Some(Text::from(&*field))
-            }))
-        })
+        by_dialects(turns.map(|delimiter| Dialect { delimiter, quotes: quotes(style) }).collect())
     })
 }
 

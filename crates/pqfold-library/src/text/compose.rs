@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use pqfold_eval::limits::check_bytes;
 use pqfold_eval::{Culture, Error, List, Result, TextBuilder, Value, m_fn, utf16_len};
 
+use super::search::between;
 use super::to_text;
 use super::units::{single_unit, unsigned};
 
@@ -64,7 +65,7 @@ pub fn replace<'a>(text: &'a str, old: &str, new: &str) -> Result<Cow<'a, str>> 
         return Ok(text.into());
     }
     let (mut replaced, mut before) = (TextBuilder::default(), "");
-    for piece in text.split(old) {
+    for piece in between(text, old) {
         replaced.push(std::mem::replace(&mut before, new))?;
         replaced.push(piece)?;
     }

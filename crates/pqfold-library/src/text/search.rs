@@ -1,6 +1,7 @@
 //! Finding text in text, and cutting it where it is found.
 
 use pqfold_eval::limits::check_items;
+use pqfold_eval::native::Pieces;
 use pqfold_eval::{Error, Function, Lazy, List, Result, Value, enumeration, m_fn, utf16_len, utf16_units};
 
 use super::units::{CharacterSet, unsigned};
@@ -89,8 +90,34 @@ pub fn list_of(items: impl Iterator<Item = impl Into<Lazy>>) -> Result<List> {
 
 /// Lists the parts of `text` between each `separator`.
 #[m_fn("Text.Split(text as text, separator as text) as list")]
-fn split(text: &str, separator: &str) -> Result<List> {
-    list_of(text.splitn(if separator.is_empty() { 1 } else { usize::MAX }, separator))
+fn split<'a>(text: &'a str, separator: &'a str) -> Pieces<Between<'a, 'a>> {
+    Pieces(between(text, separator))
+}
+
+/// As `str::split`, which spends longer preparing its search than a short text takes. An empty separator cuts nothing.
+pub fn between<'a, 's>(text: &'a str, separator: &'s str) -> Between<'a, 's> {
+    Between { rest: Some(text), separator }
+}
+
+pub struct Between<'a, 's> {
+    rest: Option<&'a str>,
+    separator: &'s str,
+}
+
+impl<'a> Iterator for Between<'a, '_> {
+    type Item = &'a str;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a str> {
+        let text = self.rest?;
+        let found = match *self.separator.as_bytes() {
+            [] => None,
+            [only] => text.bytes().position(|byte| byte == only),
+            _ => text.find(self.separator),
+        };
+        self.rest = found.map(|at| &text[at + self.separator.len()..]);
+        Some(&text[..found.unwrap_or(text.len())])
+    }
 }
 
 /// Lists the parts of `text` between any of the characters of `separators`, or between white space if it has none.
@@ -114,6 +141,10 @@ fn around<'a>(text: &'a str, delimiter: &str, index: &Value) -> Result<(&'a str,
     let skipped = unsigned(skipped, "index")?;
     let sides = |(at, _)| (&text[..at], &text[at + delimiter.len()..]);
     Ok(match from {
+        RelativePosition::FromStart if skipped == 0 && !delimiter.is_empty() => {
+            let mut parts = between(text, delimiter);
+            (parts.next().unwrap_or_default(), parts.rest.unwrap_or_default())
+        }
         RelativePosition::FromStart => text.match_indices(delimiter).nth(skipped).map_or((text, ""), sides),
         RelativePosition::FromEnd => text.rmatch_indices(delimiter).nth(skipped).map_or(("", text), sides),
     })

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Apply, RowExpr, RowOp};
 use crate::code::{Frame, Node, Var};
 use crate::limits::guard;
-use crate::{Lazy, Record, Result, Value, ops};
+use crate::{Error, Lazy, List, Record, Result, Value, ops};
 
 /// A piece of a function, cut out to run on its own.
 pub struct Fragment {
@@ -55,7 +55,7 @@ impl RowExpr {
 }
 
 impl Apply {
-    pub fn locate(&self, error: crate::Error) -> crate::Error {
+    pub fn locate(&self, error: Error) -> Error {
         match &self.place {
             Some(place) => error.at(place),
             None => error,
@@ -75,6 +75,7 @@ impl Apply {
             RowOp::Record(names) => {
                 Ok(Record::new(names.clone(), self.operands.iter().map(|field| field.defer(scope)).collect()).into())
             }
+            RowOp::List => Ok(List::from_iter(self.operands.iter().map(|item| item.defer(scope))).into()),
             RowOp::Interpret(fragment) => fragment.run(self.operands.iter().map(|input| input.defer(scope))),
             strict => {
                 let mut values: SmallVec<[Value; 4]> = SmallVec::new();
@@ -90,9 +91,9 @@ impl Apply {
 impl RowOp {
     /// Whether it evaluates all of its operands, in order, before anything else.
     pub fn is_strict(&self) -> bool {
-        matches!(
+        !matches!(
             self,
-            Self::Unary(_) | Self::Binary(_) | Self::Is(_) | Self::As(_) | Self::Call(_) | Self::Field { .. }
+            Self::Lazy(_) | Self::If | Self::Otherwise | Self::Then | Self::Record(_) | Self::List | Self::Interpret(_)
         )
     }
 
@@ -105,6 +106,8 @@ impl RowOp {
             Self::As(assertion) => values[0].assert(*assertion).map(|()| values[0].clone()),
             Self::Call(function) => function.call(values),
             Self::Field { name, optional } => ops::field(&values[0], name, *optional),
+            Self::Item { optional } => ops::item(&values[0], &values[1], *optional),
+            Self::Raise => Err(Error::raised(&values[0])),
             lazy => RowExpr::apply(lazy.clone(), values.iter().cloned().map(RowExpr::constant).collect())
                 .evaluate(&mut RowScope::new(&[])),
         }

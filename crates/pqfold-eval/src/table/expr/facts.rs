@@ -131,6 +131,7 @@ impl RowExpr {
             |kind| Facts { kind: Some(kind), whole: false, ..operands.iter().fold(Facts::of(kind), |a, &b| a.or(b)) };
         match (&apply.op, &operands[..]) {
             (RowOp::Record(_), _) => Facts::of(Kind::Record),
+            (RowOp::List, _) => Facts::of(Kind::List),
             (RowOp::Unary(UnaryOp::Not) | RowOp::Lazy(LazyOp::And | LazyOp::Or), _) => {
                 result(Kind::Logical).failing_unless(all(Kind::Logical))
             }
@@ -199,7 +200,9 @@ impl RowExpr {
                 let which = if is_valid { "does not fold" } else { "is an error in M" };
                 format!("it compares {} with {}, which {which}", kinds[0], kinds[1])
             }
-            (_, Some(RowOp::Call(_) | RowOp::Interpret(_))) => "only the interpreter can run it".into(),
+            (_, Some(RowOp::Call(_) | RowOp::Interpret(_) | RowOp::Item { .. })) => {
+                "only the interpreter can run it".into()
+            }
             _ => "it can raise an error for some rows, which the source would hide".into(),
         }
     }

@@ -3,8 +3,10 @@
 mod evaluate;
 mod facts;
 mod plain;
+mod purity;
 mod specialize;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use evaluate::{Fragment, RowScope};
@@ -49,6 +51,13 @@ pub enum RowOp {
     },
     /// A record with these names, whose fields are the operands and stay lazy.
     Record(Names),
+    /// A list whose items are the operands, and stay lazy.
+    List,
+    Item {
+        optional: bool,
+    },
+    /// `error operand`
+    Raise,
     /// Code that only the interpreter can run, with the operands as its free variables.
     Interpret(Arc<Fragment>),
 }
@@ -127,16 +136,29 @@ impl RowExpr {
         columns
     }
 
-    /// Replaces the outermost parts for which `replace` has an answer.
+    /// Replaces the outermost parts for which `replace` has an answer. What a `let` shared stays shared.
     pub fn rewrite(&self, replace: &mut dyn FnMut(&RowExpr) -> Option<RowExpr>) -> Self {
-        match (replace(self), self) {
-            (Some(replacement), _) => replacement,
-            (None, Self::Apply(apply)) => {
-                let operands = deep(|| apply.operands.iter().map(|operand| operand.rewrite(replace)).collect());
-                Self::apply_at(apply.op.clone(), operands, apply.place.clone())
-            }
-            (None, leaf) => leaf.clone(),
+        self.rewrite_once(replace, &mut BTreeMap::new())
+    }
+
+    fn rewrite_once(
+        &self,
+        replace: &mut dyn FnMut(&RowExpr) -> Option<RowExpr>,
+        shared: &mut BTreeMap<*const Apply, RowExpr>,
+    ) -> Self {
+        let Self::Apply(apply) = self else { return replace(self).unwrap_or_else(|| self.clone()) };
+        if let Some(done) = shared.get(&Arc::as_ptr(apply)) {
+            return done.clone();
         }
+        let rewritten = replace(self).unwrap_or_else(|| {
+            let operands =
+                deep(|| apply.operands.iter().map(|operand| operand.rewrite_once(replace, shared)).collect());
+            Self::apply_at(apply.op.clone(), operands, apply.place.clone())
+        });
+        if Arc::strong_count(apply) > 1 {
+            shared.insert(Arc::as_ptr(apply), rewritten.clone());
+        }
+        rewritten
     }
 
     pub fn map_columns(&self, mut replace: impl FnMut(usize) -> RowExpr) -> Self {

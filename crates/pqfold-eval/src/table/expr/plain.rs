@@ -15,7 +15,7 @@ impl RowExpr {
     pub(in crate::table) fn for_source(&self, schema: &Schema) -> Self {
         let mut is_opaque = false;
         self.visit(&mut |expr| match expr.parts() {
-            Some((RowOp::Interpret(_), _)) => is_opaque = true,
+            Some((RowOp::Interpret(_) | RowOp::Item { .. }, _)) => is_opaque = true,
             Some((RowOp::Call(function), _)) => is_opaque |= function.native().is_none(),
             _ => {}
         });

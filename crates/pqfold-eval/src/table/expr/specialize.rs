@@ -3,56 +3,33 @@
 //! `let` and the user's functions are inlined, whatever does not depend on the row becomes a lazy constant, and
 //! what has no row form is left to the interpreter, with just the columns that it reads.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Fragment, RowExpr, RowOp, RowScope};
-use crate::code::{Bindings, Code, Deferred, Lambda, Node, Op, Var};
+use crate::code::{Bindings, Code, Deferred, Lambda, ListItem, Node, Op, Var};
 use crate::limits::deep;
 use crate::value::Callable;
 use crate::{Assertion, Context, Error, Function, Kind, Lazy, Names, Place, Text};
 
 /// The most nodes in one expression. Inlining copies its arguments, so without a limit it could grow exponentially.
 const LARGEST: usize = 4096;
+const LONGEST_LITERAL: usize = 64;
 
 impl RowExpr {
     /// `function(arguments…)`.
     pub fn call(cx: &Context, function: &Function, arguments: Vec<RowExpr>) -> Self {
-        Specializer { volatile: cx.has_volatile(), fuel: 4 * LARGEST, inlining: Vec::new() }
-            .call(function, arguments, None)
+        Specializer::new(cx).call(function, arguments, None)
     }
 
-    fn is_constant(&self) -> bool {
+    pub(super) fn is_constant(&self) -> bool {
         matches!(self, Self::Constant(_))
-    }
-
-    /// Whether it is small, and evaluates nothing costly or changeable twice.
-    fn is_worth_inlining(&self) -> bool {
-        let (mut seen, mut repeats) = (HashSet::default(), false);
-        let is_scalar = |function: &Function| {
-            let scalar = |parameter: &crate::Parameter| {
-                parameter.optional || !matches!(parameter.assertion.kind, Kind::List | Kind::Table | Kind::Function)
-            };
-            function.native().is_some_and(|native| !native.volatile && native.signature.parameters.iter().all(scalar))
-        };
-        if self.size() > LARGEST {
-            return false;
-        }
-        self.visit(&mut |expr| {
-            if let Self::Apply(apply) = expr
-                && (matches!(apply.op, RowOp::Interpret(_))
-                    || matches!(&apply.op, RowOp::Call(function) if !is_scalar(function)))
-            {
-                repeats |= !seen.insert(Arc::as_ptr(apply));
-            }
-        });
-        !repeats
     }
 }
 
-struct Specializer {
+pub(super) struct Specializer {
     /// Whether code that we cannot see into might differ from row to row without reading the row.
     volatile: bool,
     fuel: usize,
@@ -80,6 +57,27 @@ impl Slots {
 }
 
 impl Specializer {
+    pub fn new(cx: &Context) -> Self {
+        Self { volatile: cx.has_volatile(), fuel: 4 * LARGEST, inlining: Vec::new() }
+    }
+
+    /// Whether it is small, and evaluates nothing costly or changeable twice.
+    fn is_worth_inlining(&mut self, expr: &RowExpr) -> bool {
+        let (mut seen, mut repeats) = (BTreeSet::new(), false);
+        if expr.size() > LARGEST {
+            return false;
+        }
+        expr.visit(&mut |expr| {
+            if let RowExpr::Apply(apply) = expr
+                && Arc::strong_count(apply) > 1
+                && !seen.insert(Arc::as_ptr(apply))
+            {
+                repeats = repeats || !self.is_pure_operation(apply);
+            }
+        });
+        !repeats
+    }
+
     /// Makes a constant of an operation on constants.
     fn apply(&self, op: RowOp, operands: Vec<RowExpr>, place: Option<&Place>) -> RowExpr {
         let may_change = self.volatile
@@ -101,7 +99,7 @@ impl Specializer {
         if is_constant { RowExpr::Constant(Lazy::new(move || expr.evaluate(&mut RowScope::new(&[])))) } else { expr }
     }
 
-    fn call(&mut self, function: &Function, arguments: Vec<RowExpr>, place: Option<&Place>) -> RowExpr {
+    pub fn call(&mut self, function: &Function, arguments: Vec<RowExpr>, place: Option<&Place>) -> RowExpr {
         let inlined = match function.callable() {
             Callable::Closure(lambda, captures)
                 if !arguments.iter().all(RowExpr::is_constant)
@@ -128,26 +126,30 @@ impl Specializer {
         let code = &lambda.body.code;
         self.inlining.push(Arc::as_ptr(lambda));
         let body = self.expression(code, &mut slots);
+        let inlined = [Some(body), None].into_iter().find_map(|body| {
+            let checked = self.checked(body.unwrap_or_else(|| self.fragment(code, &slots)), lambda, arguments);
+            self.is_worth_inlining(&checked).then_some(checked)
+        });
         self.inlining.pop();
-        let checked = |body: RowExpr| {
-            let asserted = |expr: RowExpr, assertion: Assertion| match assertion.kind {
-                Kind::Any => expr,
-                _ => self.apply(RowOp::As(assertion), vec![expr], Some(&code.place)),
-            };
-            // All the arguments are evaluated before any is checked against its parameter's type.
-            let evaluated = arguments.iter().filter(|argument| !never_raises(argument)).cloned();
-            let typed = arguments.iter().zip(lambda.signature.parameters.iter()).filter(|(argument, parameter)| {
-                let is_record = matches!(argument.parts(), Some((RowOp::Record(_), _)));
-                parameter.assertion.kind != Kind::Any && !(is_record && parameter.assertion.admits(Kind::Record))
-            });
-            let first =
-                evaluated.chain(typed.map(|(argument, parameter)| asserted(argument.clone(), parameter.assertion)));
-            first.rfold(asserted(body, lambda.signature.returns), |rest, first| {
-                self.apply(RowOp::Then, vec![first, rest], None)
-            })
+        inlined
+    }
+
+    /// `body`, after what a call does first and before what it does last.
+    fn checked(&self, body: RowExpr, lambda: &Lambda, arguments: &[RowExpr]) -> RowExpr {
+        let asserted = |expr: RowExpr, assertion: Assertion| match assertion.kind {
+            Kind::Any => expr,
+            _ => self.apply(RowOp::As(assertion), vec![expr], Some(&lambda.body.code.place)),
         };
-        let candidates = [Some(body), None].into_iter().map(|body| body.unwrap_or_else(|| self.fragment(code, &slots)));
-        candidates.map(checked).find(RowExpr::is_worth_inlining)
+        // All the arguments are evaluated before any is checked against its parameter's type.
+        let evaluated = arguments.iter().filter(|argument| !never_raises(argument)).cloned();
+        let typed = arguments.iter().zip(lambda.signature.parameters.iter()).filter(|(argument, parameter)| {
+            let is_record = matches!(argument.parts(), Some((RowOp::Record(_), _)));
+            parameter.assertion.kind != Kind::Any && !(is_record && parameter.assertion.admits(Kind::Record))
+        });
+        let first = evaluated.chain(typed.map(|(argument, parameter)| asserted(argument.clone(), parameter.assertion)));
+        first.rfold(asserted(body, lambda.signature.returns), |rest, first| {
+            self.apply(RowOp::Then, vec![first, rest], None)
+        })
     }
 
     fn expression(&mut self, code: &Node, slots: &mut Slots) -> RowExpr {
@@ -161,7 +163,22 @@ impl Specializer {
             Op::Constant(constant) => return Some(RowExpr::Constant(constant.clone())),
             Op::Variable(var) => return Some(slots.get(*var)),
             Op::Guard(inner) => return Some(self.expression(inner, slots)),
-            Op::Let(bindings, body) => return self.bind(bindings, body, slots),
+            Op::Let(bindings, body) => return self.bind(bindings, slots, |this, slots| this.expression(body, slots)),
+            Op::Record(names, bindings) if bindings.values.len() <= LONGEST_LITERAL && reads_row(code, slots) => {
+                let base = slots.locals.len();
+                return self.bind(bindings, slots, |this, slots| {
+                    this.apply(RowOp::Record(names.clone()), slots.locals[base..].to_vec(), Some(&code.place))
+                });
+            }
+            Op::List(items) if items.len() <= LONGEST_LITERAL && reads_row(code, slots) => {
+                let item = |item: &ListItem| {
+                    if let ListItem::One(one) = item { Some(self.deferred(one, slots)) } else { None }
+                };
+                let items = items.iter().map(item).collect::<Option<_>>()?;
+                return Some(self.apply(RowOp::List, items, Some(&code.place)));
+            }
+            Op::Item { target, selector, optional } => (RowOp::Item { optional: *optional }, vec![target, selector]),
+            Op::Error(value) => (RowOp::Raise, vec![value]),
             Op::Field { target, name, optional } => {
                 let target = self.expression(target, slots);
                 return Some(self.field(target, name, *optional, &code.place));
@@ -196,26 +213,38 @@ impl Specializer {
         }
     }
 
-    fn bind(&mut self, bindings: &Bindings, body: &Node, slots: &mut Slots) -> Option<RowExpr> {
+    fn bind(
+        &mut self,
+        bindings: &Bindings,
+        slots: &mut Slots,
+        body: impl FnOnce(&mut Self, &mut Slots) -> RowExpr,
+    ) -> Option<RowExpr> {
         if !bindings.forward.is_empty() {
             return None;
         }
         let base = slots.locals.len();
         for value in &bindings.values {
-            let captures: Vec<RowExpr> = value.captures().iter().map(|&var| slots.get(var)).collect();
-            slots.locals.push(match value {
-                Deferred::Constant(constant) => RowExpr::Constant(constant.clone()),
-                Deferred::Variable(var) => slots.get(*var),
-                Deferred::Thunk(body) => self.expression(&body.code, &mut Slots { captures, ..Slots::default() }),
-                Deferred::Function(lambda) => {
-                    let code = Code { op: Op::Function(lambda.clone()), place: lambda.body.code.place.clone() };
-                    self.fragment(&Arc::new(code), slots)
-                }
-            });
+            let value = self.deferred(value, slots);
+            slots.locals.push(value);
         }
-        let result = self.expression(body, slots);
+        let result = body(self, slots);
         slots.locals.truncate(base);
-        result.is_worth_inlining().then_some(result)
+        self.is_worth_inlining(&result).then_some(result)
+    }
+
+    fn deferred(&mut self, value: &Deferred, slots: &Slots) -> RowExpr {
+        match value {
+            Deferred::Constant(constant) => RowExpr::Constant(constant.clone()),
+            Deferred::Variable(var) => slots.get(*var),
+            Deferred::Thunk(body) => {
+                let captures = body.captures.iter().map(|&var| slots.get(var)).collect();
+                self.expression(&body.code, &mut Slots { captures, ..Slots::default() })
+            }
+            Deferred::Function(lambda) => {
+                let code = Code { op: Op::Function(lambda.clone()), place: lambda.body.code.place.clone() };
+                self.fragment(&Arc::new(code), slots)
+            }
+        }
     }
 
     /// Leaves `code` to the interpreter.
@@ -234,6 +263,15 @@ impl Specializer {
         let fragment = Fragment { code: code.clone(), inputs: uses.into_keys().collect(), locals: slots.locals.len() };
         self.apply(RowOp::Interpret(Arc::new(fragment)), operands, Some(&code.place))
     }
+}
+
+/// A literal that does not is left whole, as one constant.
+fn reads_row(code: &Code, slots: &Slots) -> bool {
+    let mut reads = false;
+    code.visit_uses(&mut |var, _| {
+        reads |= !matches!(var, Var::Local(at) if at >= slots.locals.len()) && !slots.get(var).is_constant();
+    });
+    reads
 }
 
 fn never_raises(expr: &RowExpr) -> bool {

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::limits::guard;
-use crate::table::{Aggregate, Derive, Join, JoinKind, RowExpr, Schema, SortKey, Step, Table, Wanted};
+use crate::table::{Aggregate, Derive, GroupRows, Join, JoinKind, RowExpr, Schema, SortKey, Step, Table, Wanted};
 use crate::{Result, Text};
 
 /// The same rows with exactly the wanted columns, which all differ.
@@ -26,9 +26,7 @@ pub fn prune(table: &Table, wanted: &[Wanted]) -> Result<Table> {
             Ok(pick(table.with_inputs(vec![reads.prune()?]), wanted.iter().map(|wanted| wanted.column)))
         }
         Step::Slice { .. } => same_columns(table, wanted, |_| table.step().clone()),
-        Step::Sort(keys) => same_columns(table, wanted, |reads| {
-            Step::Sort(keys.iter().map(|key| SortKey { column: reads.add(key.column), ..*key }).collect())
-        }),
+        Step::Sort(keys) => same_columns(table, wanted, |reads| Step::Sort(reads.sort_keys(keys))),
         Step::Distinct(keys) => same_columns(table, wanted, |reads| Step::Distinct(reads.all(keys))),
         Step::Index => index(table, wanted),
         Step::Group { keys, aggregates } => group(table, keys, aggregates, wanted),
@@ -65,6 +63,10 @@ impl<'t> Reads<'t> {
 
     fn all(&mut self, columns: &[usize]) -> Vec<usize> {
         columns.iter().map(|&column| self.add(column)).collect()
+    }
+
+    fn sort_keys(&mut self, keys: &[SortKey]) -> Vec<SortKey> {
+        keys.iter().map(|key| SortKey { column: self.add(key.column), ..*key }).collect()
     }
 
     /// Call this first, so that the columns keep their positions.
@@ -142,14 +144,16 @@ fn index(table: &Table, wanted: &[Wanted]) -> Result<Table> {
 fn group(table: &Table, keys: &[usize], aggregates: &[Aggregate], wanted: &[Wanted]) -> Result<Table> {
     let mut reads = Reads::new(&table.inputs()[0]);
     let kept: Vec<usize> = wanted.iter().filter_map(|wanted| wanted.column.checked_sub(keys.len())).collect();
-    if kept.iter().any(|&at| matches!(aggregates[at], Aggregate::Rows(_))) {
-        reads.whole();
-    }
     let renumbered = |&at: &usize| match aggregates[at].clone() {
         Aggregate::Reduce { function, reduction, column } => {
             Aggregate::Reduce { function, reduction, column: reads.add(column) }
         }
-        other => other,
+        Aggregate::Rows(GroupRows { schema, columns, only_first_by }) => Aggregate::Rows(GroupRows {
+            schema,
+            columns: columns.iter().map(|column| column.map(|column| reads.add(column))).collect(),
+            only_first_by: only_first_by.map(|keys| reads.sort_keys(&keys)),
+        }),
+        Aggregate::Count => Aggregate::Count,
     };
     let aggregates = kept.iter().map(renumbered).collect();
     let columns: Vec<usize> = (0..keys.len()).chain(kept.iter().map(|at| keys.len() + at)).collect();

@@ -3,6 +3,7 @@
 mod columns;
 mod fallback;
 mod filters;
+mod inside;
 mod order;
 mod steps;
 
@@ -58,6 +59,7 @@ impl Optimizer {
     fn fold(&mut self, table: &Table) -> Result<Table> {
         let wanted: Vec<Wanted> =
             table.names().iter().zip(0..).map(|(name, column)| Wanted { column, name: name.clone() }).collect();
+        let table = &inside::narrow(table)?;
         if !table.0.folds_steps {
             return columns::prune(&self.push_down(table)?, &wanted);
         }

@@ -1,9 +1,11 @@
 //! Turning the values of a column into columns.
 
 use std::iter;
+use std::sync::Arc;
 
+use pqfold_eval::column::{Batch, Batches, Column, Numbering};
 use pqfold_eval::native::Reduction;
-use pqfold_eval::table::{Field, Row, RowExpr, Schema, SortKey};
+use pqfold_eval::table::{Field, OnColumns, Row, RowExpr, Schema, SortKey};
 use pqfold_eval::{Function, Key, Kind, Lazy, List, Names, Result, Table, Text, Type, Value, m_fn};
 
 use super::{library_function, of_column};
@@ -29,7 +31,10 @@ fn pivot(table: &Table, names: &List, attribute: &Text, value: &Text, aggregatio
     let sorted = cells.sort((0..keys.len()).map(|column| SortKey { column, descending: false }).collect());
     let absent = Lazy::new(move || aggregation.apply(List::default().into()));
     let (width, names) = (keys.len(), Names::new(names));
-    Ok(sorted.derive(schema, move |cells| spread(cells, width, names.clone(), absent.clone())))
+    let columns = (names.clone(), absent.clone());
+    let on_batches = move |cells| spread_batches(cells, width, columns.0.clone(), columns.1.clone());
+    let spread = sorted.derive(schema, move |cells| spread(cells, width, names.clone(), absent.clone()));
+    Ok(spread.on_columns(OnColumns::InTurn(Arc::new(on_batches))))
 }
 
 fn cell_type(values: &Type, aggregation: Option<&Function>) -> Type {
@@ -67,4 +72,47 @@ fn spread(
         Ok(current.take())
     };
     Ok(iter::from_fn(move || next().map(|finished| finished.map(|(_, row)| row)).transpose()))
+}
+
+/// As [`spread`].
+fn spread_batches(cells: Batches, width: usize, names: Names, absent: Lazy) -> Batches {
+    const MOST_CELLS: usize = 1 << 20;
+    let (keys, mut open) = (Vec::from_iter(0..width), Batch::nulls(width + 2, 0));
+    let step = (MOST_CELLS / names.len().max(1)).max(64);
+    let cells = cells.flat_map(move |batch| match batch {
+        Ok(batch) => Vec::from_iter(
+            (0..batch.rows).step_by(step).map(|start| Ok(batch.slice(start, step.min(batch.rows - start)))),
+        ),
+        failure => vec![failure],
+    });
+    Box::new(cells.map(Some).chain([None]).map(move |batch| {
+        let (batch, open_rows) = (batch.transpose()?, open.clone());
+        let is_last = batch.is_none();
+        let cells = Batch::concat(width + 2, &[[open_rows].as_slice(), batch.as_slice()].concat())?;
+        let mut rows = Numbering::new(width).add(&cells.select(&keys))?.numbers;
+        // The last key may go on in the next batch.
+        let count = rows.last().map_or(0, |last| last + u32::from(is_last));
+        rows.truncate(rows.partition_point(|&row| row < count));
+        open = cells.slice(rows.len(), cells.rows - rows.len());
+        let (mut firsts, mut sources) =
+            (vec![0; count as usize], vec![vec![cells.rows as u32; count as usize]; names.len()]);
+        for (cell, &row) in rows.iter().enumerate().rev() {
+            firsts[row as usize] = cell as u32;
+            let position = |name: &str| names.position(name);
+            let attributes = &cells.columns[width];
+            if let Some(at) =
+                attributes.text(cell).map_or_else(|| position(attributes.get(cell).ready()?.as_text().ok()?), position)
+            {
+                sources[at][row as usize] = cell as u32;
+            }
+        }
+        let has_gaps = sources.iter().flatten().any(|&source| source as usize == cells.rows);
+        let values = Column::concat(&[
+            &cells.columns[width + 1],
+            &Column::repeat(&if has_gaps { absent.clone() } else { Lazy::default() }, 1),
+        ]);
+        let mut spread = cells.select(&keys).take(&firsts.into());
+        spread.columns.extend(sources.into_iter().map(|sources| values.take(&sources.into())));
+        Ok(spread)
+    }))
 }

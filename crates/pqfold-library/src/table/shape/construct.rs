@@ -1,8 +1,12 @@
 //! Making tables from lists.
 
-use pqfold_eval::table::{Field, Row, Schema};
-use pqfold_eval::{Context, Error, Items, Kind, Lazy, List, Record, Result, Table, Text, Type, Value, limits, m_fn};
+use pqfold_eval::table::{Field, Row, RowExpr, RowOp, Schema};
+use pqfold_eval::{
+    Assertion, Context, Error, Kind, Lazy, List, Record, Result, Table, Text, Type, Value, limits, m_fn,
+};
 
+use super::zip::zipped;
+use super::{Stream, row_wise};
 use crate::options::MissingField;
 use crate::table::arguments::{option, schema};
 
@@ -18,6 +22,10 @@ pub(super) fn from_items(
     if let Some(items) = items.as_slice().filter(|items| items.iter().all(|item| item.ready().is_some())) {
         return crate::parsed::table(cx, schema, items.iter().cloned().map(row).collect());
     }
+    if let Some(cells) = long_column(items) {
+        let each = move |mut cells: Row| Ok(Box::new(std::iter::once(Ok(row(cells.swap_remove(0))))) as Stream<Row>);
+        return row_wise(cells, schema, each, |_| None);
+    }
     let items = items.clone();
     Table::generate(cx, Vec::new(), schema, move |_| {
         let row = row.clone();
@@ -25,8 +33,17 @@ pub(super) fn from_items(
     })
 }
 
+/// The table that `list` is the one column of, if it is worth keeping in the engine.
+fn long_column(list: &List) -> Option<&Table> {
+    list.as_column().filter(|table| !table.is_in_memory())
+}
+
 pub(super) fn one_column(cx: &Context, name: Text, cells: &List) -> Table {
-    from_items(cx, Schema::positional(vec![Field::untyped(name)]), cells, |cell| Ok(vec![cell]))
+    let schema = Schema::positional(vec![Field::untyped(name)]);
+    match long_column(cells) {
+        Some(table) => table.stop_folding().with_schema(&schema),
+        None => from_items(cx, schema, cells, |cell| Ok(vec![cell])),
+    }
 }
 
 /// Makes a table from a list of rows, each a list. `columns` is a list of names, a table type, a number, or null
@@ -74,6 +91,15 @@ fn from_records(cx: &Context, records: &List, columns: &Value, missing: Option<M
 }
 
 pub(super) fn of_records(cx: &Context, schema: Schema, records: &List, use_null: bool) -> Table {
+    if let Some(table) = long_column(records) {
+        let record =
+            RowExpr::apply(RowOp::As(Assertion { kind: Kind::Record, nullable: false }), vec![RowExpr::Column(0)]);
+        let cell = |field: &Field| {
+            RowExpr::apply(RowOp::Field { name: field.name.clone(), optional: use_null }, vec![record.clone()])
+        };
+        let cells = schema.iter().map(|field| (field.clone(), cell(field)));
+        return table.stop_folding().project_positional(cells.collect()).with_schema(&schema);
+    }
     let names = schema.names().clone();
     from_items(cx, schema, records, move |record| {
         let record = record.into_value()?;
@@ -101,15 +127,7 @@ fn from_columns(cx: &Context, lists: &List, columns: &Value) -> Result<Table> {
             "The count of 'columns' ({columns}) doesn't match that of 'lists' ({lists})."
         )));
     }
-    Ok(Table::generate(cx, Vec::new(), schema, move |_| {
-        let columns = lists.iter().map(|list| Ok(list.get()?.as_list()?.items().fuse()));
-        let mut columns: Vec<std::iter::Fuse<Items>> = columns.collect::<Result<_>>()?;
-        Ok(std::iter::from_fn(move || {
-            let cells: Vec<Option<Result<Lazy>>> = columns.iter_mut().map(Iterator::next).collect();
-            let goes_on = cells.iter().any(Option::is_some);
-            goes_on.then(|| cells.into_iter().map(|cell| cell.unwrap_or(Ok(Lazy::default()))).collect())
-        }))
-    }))
+    Ok(zipped(cx, schema, lists))
 }
 
 /// Turns rows into columns. The old column names are lost; `columns` gives the new ones, as names or a table type.

@@ -3,11 +3,12 @@
 use std::iter;
 use std::sync::Arc;
 
+use pqfold_eval::column::{Array, Batch, Batches, Nested, Nesting, fan_out};
 use pqfold_eval::table::{Field, Row, RowExpr, RowOp, Schema};
 use pqfold_eval::{Assertion, Error, Kind, Lazy, Names, Result, Shape, Table, Text, Type, Value, m_fn, ops};
 
 use super::expand_files::{ExpandedFiles, lists_files};
-use super::{Stream, aligned, or_failure, project_fields, spliced};
+use super::{Stream, aligned, or_failure, project_fields, row_wise, spliced};
 use crate::table::arguments::names;
 
 /// The inner names to expand, and the columns that they become, typed as `nested` declares them.
@@ -100,7 +101,7 @@ fn expand_table_column(table: &Table, column: &str, inner: &Value, outer: &Value
         return joined_columns(table, column, &inner, fields, unnested);
     }
     let inner = Names::new(inner);
-    expand(table, column, fields, lists_files(table).then(|| inner.clone()), move |nested| match nested {
+    expand(table, column, fields, Some(inner.clone()), move |nested| match nested {
         Value::List(records) => {
             let inner = inner.clone();
             let cell = |record: &Lazy, name: Text| record.clone().map(move |record| ops::field(&record, &name, true));
@@ -114,12 +115,12 @@ fn expand_table_column(table: &Table, column: &str, inner: &Value, outer: &Value
 }
 
 /// Repeats each row for each of the rows that `open` finds in `column`, whose cells become the columns `fields`.
-/// A value that `open` refuses gives one row of errors.
+/// Those are the nested tables' columns `inner`, or else their whole items. A value that `open` refuses gives one row of errors.
 fn expand(
     table: &Table,
     column: usize,
     fields: Vec<Field>,
-    columns_of_files: Option<Names>,
+    inner: Option<Names>,
     open: impl Fn(&Value) -> Result<Stream<Row>> + Clone + Send + Sync + 'static,
 ) -> Result<Table> {
     let width = fields.len();
@@ -134,14 +135,36 @@ fn expand(
         let first = inner.next().unwrap_or_else(|| Ok(vec![Lazy::default(); width]));
         Ok(iter::once(first).chain(inner).map(move |cells| Ok([&row[..column], &cells?, &row[column + 1..]].concat())))
     };
-    if let Some(inner) = columns_of_files {
-        let by_row = Arc::new(move |row| Ok(or_failure(expand_row(row))));
-        return Ok(ExpandedFiles::table(table, column, inner, &fields, by_row));
+    let by_row = move |row| Ok(or_failure(expand_row(row)));
+    if let Some(inner) = inner.clone().filter(|_| lists_files(table)) {
+        return Ok(ExpandedFiles::table(table, column, inner, &fields, Arc::new(by_row)));
     }
     let copies = spliced((0..table.width()).map(Some).collect(), column, vec![None; width]);
-    let derived = table.derive(Schema::new(fields)?, move |table| {
-        let expand_row = expand_row.clone();
-        Ok(table.rows()?.flat_map(move |row| or_failure(row.and_then(&expand_row))))
-    });
-    Ok(derived.copying(copies))
+    let names = inner.clone();
+    let derived =
+        row_wise(table, Schema::new(fields)?, by_row, move |batch| expand_batch(batch, column, names.as_ref()));
+    Ok(inner.into_iter().fold(derived.copying(copies), |derived, inner| derived.opening(column, inner)))
+}
+
+fn expand_batch(batch: &Batch, column: usize, inner: Option<&Names>) -> Option<Batches> {
+    let Array::Nested(nested) = batch.columns[column].plain()? else { return None };
+    let items = nested.items();
+    let columns = match (nested.nesting(), inner) {
+        (Nesting::Lists, None) => items.columns.clone(),
+        (Nesting::Tables(_, schema), None) if items.rows <= 1 << 20 => {
+            vec![Nested::records(schema.names().clone(), items.clone(), None).into()]
+        }
+        (Nesting::Tables(_, schema), Some(inner)) => {
+            let column = |name: &Text| schema.names().position(name).map(|at| items.columns[at].clone());
+            inner.iter().map(|name| column(name).unwrap_or_else(|| Array::nulls(items.rows).into())).collect()
+        }
+        _ => return None,
+    };
+    let (items, mut outer) = (Batch { columns, rows: items.rows }, batch.clone());
+    outer.columns.remove(column);
+    Some(Box::new(fan_out((0..).zip(nested.ranges()).collect()).map(move |(rows, inner)| {
+        let mut expanded = outer.take(&rows);
+        expanded.columns.splice(column..column, items.take(&inner).columns);
+        Ok(expanded)
+    })))
 }

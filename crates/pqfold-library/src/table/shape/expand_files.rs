@@ -4,7 +4,7 @@ use std::any::Any;
 use std::iter;
 use std::sync::Arc;
 
-use pqfold_eval::column::{Batch, Batches, Column, batches_of_rows, in_parallel};
+use pqfold_eval::column::{Batch, Batches, Column, Parts, batches_of_rows, in_parallel, later};
 use pqfold_eval::limits::deep;
 use pqfold_eval::table::{Description, Field, Row, Schema, Source, Step, Wanted};
 use pqfold_eval::{Error, Names, Result, Table, Text, Value, suggest};
@@ -68,6 +68,16 @@ impl ExpandedFiles {
         nested.context().warn(Error::new("Table.MissingColumn", message).with_hint(present));
     }
 
+    fn in_parts(&self) -> Result<Parts> {
+        // Row by row the cells stay unevaluated, so that each file is also opened on its own thread.
+        let rows = if reads_only_listings(&self.files) { self.files.execute_by_row()? } else { self.files.rows()? };
+        let source = Arc::new(self.clone());
+        Ok(Box::new(rows.map(move |row| {
+            let (source, row) = (source.clone(), row?);
+            Ok(later(move || source.expand(row)))
+        })))
+    }
+
     fn expand(self: Arc<Self>, row: Row) -> Result<Batches> {
         let Value::Table(nested) = row[self.column].get()?.plain().clone() else {
             let (rows, width) = ((self.by_row)(row)?, self.columns.len());
@@ -102,13 +112,12 @@ impl Source for ExpandedFiles {
     }
 
     fn scan(&self) -> Result<Batches> {
-        // Row by row the cells stay unevaluated, so that each file is also opened on its own thread.
-        let rows = if reads_only_listings(&self.files) { self.files.execute_by_row()? } else { self.files.rows()? };
-        let source = Arc::new(self.clone());
-        Ok(in_parallel(rows.map(move |row| {
-            let source = source.clone();
-            move || source.expand(row?)
-        })))
+        Ok(in_parallel(self.in_parts()?.map(|part| move || part)))
+    }
+
+    fn parts(&self) -> Option<Result<Parts>> {
+        // Parts are read one by one at first, and files that a service sends should not wait for each other.
+        self.files.context().calls_are_unobserved().then(|| self.in_parts())
     }
 
     fn upstream(&self) -> Option<&Table> {

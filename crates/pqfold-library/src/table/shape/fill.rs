@@ -1,11 +1,13 @@
 //! Filling cells from the rows above or below, and clearing them again.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
-use pqfold_eval::table::{Row, Rows};
+use pqfold_eval::column::{Array, Batches, Column};
+use pqfold_eval::table::{OnColumns, Row, Rows};
 use pqfold_eval::{Lazy, Result, Table, Value, limits, m_fn};
 
-use super::is_null;
+use super::{filled, is_null};
 use crate::table::arguments::positions;
 
 /// Changes each row with what `change` remembers of those before it, as one cell for each of `columns`.
@@ -27,7 +29,9 @@ fn downwards(
 /// Replaces each null in `columns` with the nearest value above it.
 #[m_fn("Table.FillDown(table as table, columns as list) as table")]
 fn fill_down(table: &Table, columns: &Value) -> Result<Table> {
-    Ok(downwards(table, positions(table, columns)?, |row, columns, above| {
+    let columns = positions(table, columns)?;
+    let copies = (0..table.width()).map(|column| Some(column).filter(|column| !columns.contains(column))).collect();
+    let derived = downwards(table, columns.clone(), |row, columns, above| {
         above.resize_with(columns.len(), Lazy::default);
         for (&column, above) in columns.iter().zip(above) {
             match is_null(&row[column])? {
@@ -36,7 +40,31 @@ fn fill_down(table: &Table, columns: &Value) -> Result<Table> {
             }
         }
         Ok(())
-    }))
+    });
+    let on_batches = move |batches: Batches| -> Batches {
+        let mut above: Vec<(usize, Column)> = columns.iter().map(|&column| (column, Array::nulls(1).into())).collect();
+        Box::new(batches.map(move |batch| {
+            let mut batch = batch?;
+            for (column, above) in &mut above {
+                batch.columns[*column] = filled_down(&batch.columns[*column], above)?;
+            }
+            Ok(batch)
+        }))
+    };
+    Ok(derived.passing(copies).on_columns(OnColumns::InTurn(Arc::new(on_batches))))
+}
+
+/// `above` is the one cell before the column's first, and becomes its last.
+fn filled_down(column: &Column, above: &mut Column) -> Result<Column> {
+    let mut source = 0;
+    let nearest = |(is_filled, next): (bool, u32)| {
+        source = if is_filled { next } else { source };
+        source
+    };
+    let sources: Vec<u32> = filled(column)?.iter().zip(1..).map(nearest).collect();
+    let column = Column::concat(&[above, column]).take(&sources.into());
+    *above = Column::repeat(&column.get(column.len() - 1), 1);
+    Ok(column)
 }
 
 /// Sets `columns` to null in each row where all of them repeat the row above.

@@ -16,8 +16,13 @@ mod split;
 mod transform;
 mod unpivot;
 mod view;
+mod zip;
 
-use pqfold_eval::table::{Field, RowExpr};
+use std::sync::Arc;
+
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
+use pqfold_eval::column::{Batch, Batches, Column, batches_of_rows, rows_of_batches};
+use pqfold_eval::table::{Field, OnColumns, Row, RowExpr, Rows, Schema};
 use pqfold_eval::{Function, Lazy, Names, Result, Table, Text, Type};
 pub use split::from_list;
 
@@ -68,6 +73,39 @@ fn or_failure<T: Send + 'static>(started: Result<impl Iterator<Item = Result<T>>
         Ok(items) => Box::new(items),
         Err(error) => Box::new(std::iter::once(Err(error))),
     }
+}
+
+/// A table whose rows `each` makes of one input row at a time. `kernel` makes the same of a whole batch, if it can.
+fn row_wise(
+    table: &Table,
+    schema: Schema,
+    each: impl Fn(Row) -> Result<Stream<Row>> + Send + Sync + 'static,
+    kernel: impl Fn(&Batch) -> Option<Batches> + Send + Sync + 'static,
+) -> Table {
+    let (each, width) = (Arc::new(each), schema.len());
+    let of_rows = move |rows: Rows| -> Rows {
+        let each = each.clone();
+        Box::new(rows.flat_map(move |row| or_failure(row.and_then(&*each))))
+    };
+    let by_row = of_rows.clone();
+    let on_batch = move |batch: Batch| {
+        kernel(&batch)
+            .unwrap_or_else(|| batches_of_rows(by_row(rows_of_batches(Box::new(std::iter::once(Ok(batch))))), width))
+    };
+    table.derive(schema, move |table| Ok(of_rows(table.rows()?))).on_columns(OnColumns::EachBatch(Arc::new(on_batch)))
+}
+
+/// Which of a column's cells are not null, by [`is_null`].
+fn filled(column: &Column) -> Result<BooleanBuffer> {
+    let mut filled = BooleanBufferBuilder::new(column.len());
+    match column.array().as_arrow().logical_nulls() {
+        Some(valid) => filled.append_buffer(valid.inner()),
+        None => filled.append_n(column.len(), true),
+    }
+    for (row, cell) in column.others() {
+        filled.set_bit(*row as usize, !is_null(cell)?);
+    }
+    Ok(filled.finish())
 }
 
 /// Whether a cell is null. An error in it counts as a value, so that it stays in its cell.

@@ -1,5 +1,7 @@
 //! Splitting one column into several, and combining several into one.
 
+use pqfold_eval::column::{Array, Column};
+use pqfold_eval::native::OnColumn;
 use pqfold_eval::table::{Field, RowExpr, RowOp};
 use pqfold_eval::{
     Context, Error, Function, Kind, List, Record, Result, Shape, Table, Text, Type, TypedField, Value, m_fn, native,
@@ -44,7 +46,15 @@ impl Split<'_> {
     /// The function from a list of parts to the cell of the new column `at`.
     fn part(&self, at: usize, width: usize) -> Function {
         let (default, extra) = (self.default.clone(), self.extra);
-        Function::new(signature!("(parts as list) as any"), move |arguments| {
+        let (pads_with_null, is_plain) = (default.is_null(), extra != ExtraValues::List || at + 1 < width);
+        let on_column = move |lists: &Column| {
+            let Array::Nested(lists) = lists.array() else { return None };
+            let fits = |parts: usize| (parts > at || pads_with_null) && (parts <= width || extra != ExtraValues::Error);
+            let parts = lists.ranges().map(|parts| parts.clone().nth(at).map(|part| part as u32));
+            (is_plain && lists.kind() == Kind::List && lists.ranges().all(|parts| fits(parts.len())))
+                .then(|| lists.items().columns[0].take(&parts.collect()))
+        };
+        Function::tagged(signature!("(parts as list) as any"), OnColumn(Box::new(on_column)), move |arguments| {
             let parts = arguments[0].as_list()?;
             match (parts.get(at)?, extra) {
                 (None, _) => Ok(default.clone()),
@@ -127,10 +137,7 @@ fn merged(table: &Table, columns: &[usize], combined: Output) -> Result<Table> {
 #[m_fn("Table.CombineColumns(table as table, sourceColumns as list, combiner as function, column as text) as table")]
 fn combine_columns(cx: &Context, table: &Table, columns: &Value, combiner: &Function, name: &Text) -> Result<Table> {
     let columns = positions(table, columns)?;
-    let to_list = Function::new(signature!("(cells as record) as list"), |arguments| {
-        Ok(List::new(arguments[0].as_record()?.cells().to_vec()).into())
-    });
-    let cells = RowExpr::call(cx, &to_list, vec![record_of(table, &columns)]);
+    let cells = RowExpr::apply(RowOp::List, columns.iter().copied().map(RowExpr::Column).collect());
     merged(
         table,
         &columns,

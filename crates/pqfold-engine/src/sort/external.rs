@@ -1,11 +1,10 @@
-//! Sorting. DataFusion's sort is unstable, so each row carries its position as a last key.
+//! DataFusion's sort, which can spill or keep just the first rows. It is unstable, so each row carries its position as a last key.
 
 use std::sync::Arc;
 
-use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch, UInt64Array, new_null_array};
+use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch, UInt32Array, UInt64Array, new_null_array};
 use datafusion::arrow::compute::SortOptions;
 use datafusion::arrow::datatypes::{DataType, UInt64Type};
-use datafusion::execution::TaskContext;
 use datafusion::physical_expr::{LexOrdering, PhysicalSortExpr};
 use datafusion::physical_plan::sorts::sort::SortExec;
 use parking_lot::Mutex;
@@ -13,28 +12,27 @@ use pqfold_eval::column::{Array, Batch, Batches, Column};
 use pqfold_eval::table::SortKey;
 use pqfold_eval::{Kind, Result, Table};
 
-use crate::bridge::{Feed, run};
-use crate::keys::Keys;
-
-/// Up to this many first rows are found without sorting the rest.
-pub const LARGEST_TOP: usize = 10_000;
+use super::check_ordered;
+use super::keys::Keys;
+use crate::bridge::{Feed, run, task};
 
 pub fn sort(
     plan: &Table,
     mut input: Batches,
     order: &[SortKey],
     top: Option<usize>,
-    task: Arc<TaskContext>,
+    memory: Option<usize>,
 ) -> Result<Batches> {
     let Some(first) = input.next().transpose()? else { return Ok(input) };
     let columns: Vec<usize> = order.iter().map(|key| key.column).collect();
     let keys = Keys::new(&columns, columns.iter().map(|&column| plan.schema()[column].facts));
     let payload = Arc::new(Mutex::new(Payload::like(&first)));
     let feed = Feed::new(keys.types().chain([DataType::UInt64]).chain(payload.lock().types()));
-    let packer = payload.clone();
+    let (packer, sort_keys) = (payload.clone(), order.to_vec());
     feed.load(std::iter::once(Ok(first)).chain(input).map(move |batch| {
-        let batch = batch?;
-        check_ordered(&batch, &keys.columns)?;
+        // DataFusion counts a slice as all that it was cut from.
+        let batch = if memory.is_some() { copied(&batch?) } else { batch? };
+        check_ordered(&batch, &sort_keys)?;
         Ok([keys.encode(&batch)?, packer.lock().pack(&batch)].concat())
     }));
     let directions = order.iter().map(|key| key.descending).chain([false]).zip(0..);
@@ -42,17 +40,13 @@ pub fn sort(
         PhysicalSortExpr::new(feed.column(at), SortOptions { descending, nulls_first: !descending })
     });
     let ordering = LexOrdering::new(ordering).expect("the position is always a key");
-    let sorted = run(&SortExec::new(ordering, feed.plan()?).with_fetch(top), task)?;
+    let sorted = run(&SortExec::new(ordering, feed.plan()?).with_fetch(top), task(memory)?)?;
     Ok(Box::new(sorted.map(move |batch| Ok(payload.lock().unpack(&batch?, columns.len())))))
 }
 
-/// Raises the error of the first row that has one in a key, or a key with no order.
-fn check_ordered(batch: &Batch, keys: &[usize]) -> Result<()> {
-    let first_fault = |&key: &usize| {
-        let mut others = batch.columns[key].others().iter();
-        others.find_map(|(row, cell)| Some((*row, cell.get().and_then(|value| value.check_ordered()).err()?)))
-    };
-    keys.iter().filter_map(first_fault).min_by_key(|(row, _)| *row).map_or(Ok(()), |(_, error)| Err(error))
+fn copied(batch: &Batch) -> Batch {
+    let all = UInt32Array::from_iter_values(0..batch.rows as u32);
+    Batch { columns: batch.columns.iter().map(|column| column.take(&all).compacted()).collect(), rows: batch.rows }
 }
 
 /// Carries columns through an operator that needs one Arrow type per column. The types are those of the first

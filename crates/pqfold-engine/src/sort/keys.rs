@@ -1,4 +1,4 @@
-//! Turns columns into arrays that DataFusion can hash and sort with M's result.
+//! Turns columns into arrays that DataFusion can sort with M's result.
 
 use std::sync::Arc;
 

@@ -2,14 +2,11 @@
 
 use std::cmp::Ordering;
 
-use datafusion::arrow::compute::{max, min};
+use datafusion::arrow::array::Array as _;
 use foldhash::HashMap;
 use pqfold_eval::column::{Array, Batch, Column, ColumnBuilder};
 use pqfold_eval::native::Reduction;
-use pqfold_eval::table::Aggregate;
-use pqfold_eval::{Function, Kind, Lazy, List, Value, utf16_order};
-
-use crate::kernels::doubles;
+use pqfold_eval::{Function, Kind, Lazy, List, Number, Value, utf16_order};
 
 pub struct Reducer {
     function: Function,
@@ -23,17 +20,13 @@ pub struct Reducer {
 }
 
 impl Reducer {
-    pub fn of(aggregate: &Aggregate) -> Option<Self> {
-        let Aggregate::Reduce { function, reduction, column } = aggregate.clone() else { return None };
-        Some(Self {
-            function,
-            reduction,
-            column,
-            sums: Vec::new(),
-            counts: Vec::new(),
-            best: Vec::new(),
-            unusual: HashMap::default(),
-        })
+    pub fn new(function: Function, reduction: Reduction, column: usize) -> Self {
+        let (sums, counts, best, unusual) = Default::default();
+        Self { function, reduction, column, sums, counts, best, unusual }
+    }
+
+    pub fn bytes(&self) -> usize {
+        (self.sums.len() + self.counts.len()) * 8 + self.best.len() * 16
     }
 
     /// The order in which a cell must stand to the best so far to replace it.
@@ -59,33 +52,40 @@ impl Reducer {
         let groups_and_rows = group_of_row.iter().map(|&group| group as usize).zip(0..);
         let plain = column.others().is_empty() && self.unusual.is_empty();
         match (self.winning_order(), column.array()) {
-            (None, array) if plain && let Some(numbers) = doubles(array) => {
-                for (&group, number) in group_of_row.iter().zip(&numbers) {
-                    self.sums[group as usize] += number.unwrap_or(0.0);
-                    self.counts[group as usize] += i64::from(number.is_some());
-                }
-            }
-            (Some(order), array @ (Array::Int(wholes) | Array::Ticks(_, wholes))) if plain && groups == 1 => {
-                let extreme = if order.is_lt() { min(wholes) } else { max(wholes) };
-                let value = |whole| {
-                    if array.kind() == Kind::Number {
-                        Value::from(whole)
-                    } else {
-                        Value::from_ticks(array.kind(), whole)
-                    }
+            (None, array) if plain && let Some(numbers) = array.doubles() => {
+                let (sums, counts) = (&mut self.sums[..], &mut self.counts[..]);
+                let mut add = |row: usize| {
+                    sums[group_of_row[row] as usize] += numbers.values()[row];
+                    counts[group_of_row[row] as usize] += 1;
                 };
-                self.add(0, extreme.map(value).into());
-            }
-            (Some(order), Array::Text(_)) if plain => {
-                for (group, row) in groups_and_rows {
-                    let loses = |(text, best): (&str, &pqfold_eval::Text)| utf16_order(text, best) != order;
-                    let best = if let Value::Text(best) = &self.best[group] { Some(best) } else { None };
-                    if !column.text(row).zip(best).is_some_and(loses) {
-                        self.add(group, column.get(row));
-                    }
+                match numbers.nulls() {
+                    Some(valid) => valid.valid_indices().for_each(add),
+                    None => (0..numbers.len()).for_each(&mut add),
                 }
             }
+            (Some(order), Array::Float(floats)) if plain => self.extremes(column, group_of_row, |row, best| {
+                matches!(best, Value::Number(Number::Float(best)) if floats.value(row).partial_cmp(best).is_some_and(|found| found != order))
+            }),
+            (Some(order), Array::Int(wholes)) if plain => self.extremes(column, group_of_row, |row, best| {
+                matches!(best, Value::Number(Number::Int(best)) if wholes.value(row).cmp(best) != order)
+            }),
+            (Some(order), Array::Ticks(kind, ticks)) if plain => self.extremes(column, group_of_row, |row, best| {
+                best.kind() == *kind && best.ticks().is_some_and(|best| ticks.value(row).cmp(&best) != order)
+            }),
+            (Some(order), Array::Text(texts)) if plain => self.extremes(column, group_of_row, |row, best| {
+                matches!(best, Value::Text(best) if utf16_order(texts.value(row), best) != order)
+            }),
             _ => groups_and_rows.for_each(|(group, row)| self.add(group, column.get(row))),
+        }
+    }
+
+    /// `loses` need only be sure when it says so. What it says of a null does not matter.
+    #[inline]
+    fn extremes(&mut self, column: &Column, group_of_row: &[u32], loses: impl Fn(usize, &Value) -> bool) {
+        for (row, &group) in group_of_row.iter().enumerate() {
+            if !loses(row, &self.best[group as usize]) {
+                self.add(group as usize, column.get(row));
+            }
         }
     }
 
@@ -131,7 +131,7 @@ impl Reducer {
         self.grow(groups);
         let mut results = ColumnBuilder::new(groups);
         for group in 0..groups {
-            results.push(match self.unusual.remove(&group) {
+            results.push(match (!self.unusual.is_empty()).then(|| self.unusual.remove(&group)).flatten() {
                 Some(cells) => self.function.apply(List::new(cells).into()),
                 None => Ok(self.result(group)),
             });
