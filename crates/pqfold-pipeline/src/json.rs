@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use pqfold::{Error, Result};
+pub use pqfold_tsql::same;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -172,11 +173,6 @@ impl Json {
             other => other.clone(),
         })
     }
-}
-
-/// Names are the same in any letter case.
-pub fn same(left: &str, right: &str) -> bool {
-    left.chars().flat_map(char::to_lowercase).eq(right.chars().flat_map(char::to_lowercase))
 }
 
 impl Index<&str> for Json {

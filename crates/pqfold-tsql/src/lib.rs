@@ -15,7 +15,7 @@ mod types;
 
 pub use backend::{Backend, Call, Engine, Object, ObjectKind, Output, Query, StoredColumn, StoredTable};
 pub use batches::{batches, is_tsql};
-pub use name::{Name, bracketed};
+pub use name::{Name, bracketed, same};
 pub use run::{Outcome, Parameter, ResultSet, Script};
 pub use scalar::text_key;
 pub use types::Ty;

@@ -145,6 +145,17 @@ fn mappings_pick_rename_and_type_columns() {
 }
 
 #[test]
+fn each_file_must_have_the_mapped_columns() {
+    let job = Folder::with_stores();
+    job.write("lake/Files/in/a.csv", "n,m\n1,2\n").write("lake/Files/in/b.csv", "n;m\n3;4\n");
+    let mappings = json!({"translator": {"mappings": [{"source": {"name": "m"}, "sink": {"name": "M"}}]}});
+    job.pipeline(json!([with_settings(copy("Copy", plain(csv("in/")), plain(lake_table("T"))), mappings)]));
+    job.run_to_failure(&["The column 'm'", "b.csv", "'n;m'"]);
+    job.write("lake/Files/in/b.csv", "M,n\n4,3\n").run();
+    assert_eq!(job.select("Lake", "SELECT * FROM T ORDER BY 1"), ["2", "4"]);
+}
+
+#[test]
 fn tables_are_created_replaced_and_merged() {
     let (job, server) = (Folder::with_stores(), Postgres::start());
     job.write("pqfold.toml", format!("{CONFIG}[connection.Pg]\n{}", server.keys()));

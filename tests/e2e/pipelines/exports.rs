@@ -118,4 +118,10 @@ fn a_template_with_older_datasets_runs_by_its_connection_string() {
         .pqfold(&["pipeline", "t.json", "--format", "json"]);
     assert!(!ran.success().contains("s3cret"));
     assert_eq!(job.read("blob/out/x/sales.T.txt"), "1,x\r\n");
+
+    // A gallery's template leaves whole settings to be filled in. Without its location, a dataset would be all files.
+    let nowhere =
+        resource("datasets", "To", json!({"type": "Binary", "typeProperties": {"location": "[parameters('Where')]"}}));
+    let template = json!({"parameters": {"Where": {"type": "object"}}, "resources": [resources[0], nowhere]});
+    job.write("t.json", template.to_string()).pqfold(&["pipeline", "t.json"]).fails_with(&["'Where' has no value"]);
 }

@@ -101,14 +101,19 @@ fn transfer(work: &Work, visit: &Visit, input: &Json, will_read: &dyn Fn(&[Found
 impl Copying<'_> {
     /// Those of one file, or else all of them, as the translator has them.
     fn rows(&self, visit: &Visit, file: Option<&Found>) -> Result<Rows> {
-        let rows = match (file, &self.source) {
-            (Some(file), _) => self.source.rows_in(visit, file, &self.translator)?,
-            (None, Source::Files(..)) => self.source.rows(visit, &self.translator)?,
-            (None, _) => {
-                with_additional_columns(self.source.rows(visit, &self.translator)?, &self.input["source"], None)?
-            }
+        let mapped = |rows| translator::apply(rows, &self.translator, self.load.conversion);
+        // Each file by itself, so that one which lacks a mapped column is an error, and not rows of nulls.
+        let in_file = |file: &Found| {
+            mapped(self.source.rows_in(visit, file, &self.translator)?)
+                .map_err(|error| error.with_note(format_args!("in '{}'", file.path)))
         };
-        translator::apply(rows, &self.translator, self.load.conversion)
+        match (file, &self.source) {
+            (Some(file), _) => in_file(file),
+            (None, Source::Files(_, found, _)) => visit.concat(&found.iter().map(in_file).collect::<Result<Vec<_>>>()?),
+            (None, source) => {
+                mapped(with_additional_columns(source.rows(visit, &self.translator)?, &self.input["source"], None)?)
+            }
+        }
     }
 
     fn to_table(&self, address: &Address, table: Option<Name>) -> Result<Loaded> {

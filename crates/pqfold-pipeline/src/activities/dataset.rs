@@ -84,6 +84,9 @@ impl Dataset {
             "json" | "jsonformat" => FileFormat::Json(code_page(settings)?),
             _ => return Err(Error::unsupported(format!("The dataset type {}", settings["type"].or(ty).text()))),
         };
+        if !matches!(place, Json::Object(_)) {
+            return Err(Error::expression("The dataset has no location."));
+        }
         if place["type"].is("HttpServerLocation") {
             return Err(
                 Error::unsupported("A dataset on an HTTP server").with_hint("a dataflow can read it with Web.Contents")

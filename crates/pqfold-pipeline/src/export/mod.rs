@@ -33,6 +33,8 @@ pub struct File {
     pub path: PathBuf,
     text: String,
     json: Json,
+    /// A template's parameter that has no value, and stands for settings of a pipeline or a dataset.
+    unbound: Option<String>,
 }
 
 /// A dataset, a linked service or a pipeline of a factory.
@@ -51,9 +53,10 @@ impl File {
             Error::new("Expression.SyntaxError", format!("The file is not JSON: {error}."))
                 .at(&Place::new(&script, Span::new(end, end)))
         })?;
+        let unbound = unbound_parameter(&json);
         let json =
             if json.get("resources").is_some() { without_placeholders(&json, &json["parameters"]) } else { json };
-        Ok(Arc::new(Self { path: path.into(), text, json }))
+        Ok(Arc::new(Self { path: path.into(), text, json, unbound }))
     }
 
     /// Those of one kind, such as `pipelines`, if it is a template. Otherwise the file itself.
@@ -66,9 +69,9 @@ impl File {
             let name = name.unwrap_or_else(|| self.path.file_stem().unwrap_or_default().to_string_lossy().into());
             Resource { name, properties: json["properties"].or(json).clone(), file: self.clone() }
         };
-        let is_of_kind = |json: &&Json| json["type"].text().rsplit('/').next().is_some_and(|own| same(own, kind));
+
         match self.json.get("resources") {
-            Some(resources) => resources.items().iter().filter(is_of_kind).map(resource).collect(),
+            Some(resources) => resources.items().iter().filter(|it| is_of_kind(it, kind)).map(resource).collect(),
             None => vec![resource(&self.json)],
         }
     }
@@ -96,10 +99,34 @@ impl File {
     }
 }
 
+fn is_of_kind(resource: &Json, kind: &str) -> bool {
+    resource["type"].text().rsplit('/').next().is_some_and(|own| same(own, kind))
+}
+
+fn placeholder(text: &str) -> Option<&str> {
+    text.strip_prefix("[parameters('")?.strip_suffix("')]")
+}
+
+fn unbound_parameter(template: &Json) -> Option<String> {
+    let is_unbound = |name: &&str| {
+        let declared = &template["parameters"][*name];
+        declared["defaultValue"].is_null()
+            && ["object", "array", "bool", "int"].iter().any(|ty| declared["type"].is(ty))
+    };
+    let mut found = None;
+    for resource in template["resources"].items() {
+        if is_of_kind(resource, "pipelines") || is_of_kind(resource, "datasets") {
+            resource
+                .each_text(&mut |text| found = found.take().or(placeholder(text).filter(is_unbound).map(String::from)));
+        }
+    }
+    found
+}
+
 /// A template's `[parameters('x')]` becomes the parameter's default, or else its name, which the config can map.
 fn without_placeholders(json: &Json, parameters: &Json) -> Json {
     match json.as_str() {
-        Some(text) if let Some(name) = text.strip_prefix("[parameters('").and_then(|rest| rest.strip_suffix("')]")) => {
+        Some(text) if let Some(name) = placeholder(text) => {
             Some(parameters[name]["defaultValue"].clone()).filter(|it| it.setting().is_some()).unwrap_or(name.into())
         }
         Some(text) if text.starts_with("[[") && text.ends_with(']') => text[1..].into(),
@@ -115,6 +142,12 @@ impl Definition {
     }
 
     fn new(Resource { mut name, properties, file }: Resource) -> Result<Arc<Self>> {
+        if let Some(name) = &file.unbound {
+            let error = Error::config(format!("The template's parameter '{name}' has no value."));
+            return Err(
+                file.at_name(name, error.with_hint("give it a defaultValue, or export a pipeline made from it"))
+            );
+        }
         let (folder, mut id) = (file.path.parent().unwrap_or(Path::new("")).to_owned(), None);
         if file.path.ends_with(FABRIC_FILE) {
             let platform = File::read(&folder.join(".platform")).map(|it| it.json.clone()).unwrap_or_default();
