@@ -4,6 +4,7 @@ use pqfold_eval::column::Batches;
 use pqfold_eval::table::Statement;
 use pqfold_eval::{Error, Kind, Result, Text, Type, record};
 
+use crate::TableScan;
 use crate::dialect::Dialect;
 
 pub trait Database: Send + Sync {
@@ -18,6 +19,11 @@ pub trait Database: Send + Sync {
 
     /// Runs a statement whose result starts with these columns. Any others are ignored.
     fn query(&self, statement: Statement, columns: Vec<SqlColumn>) -> Result<Batches>;
+
+    /// As [`Database::query`], for a statement whose rows can also be read in parts.
+    fn scan(&self, statement: Statement, _parts: TableScan, columns: Vec<SqlColumn>) -> Result<Batches> {
+        self.query(statement, columns)
+    }
 
     /// Why the database would compare this column's cells otherwise than its type suggests, if it would. `rows` is
     /// empty, or a condition that all the rows that matter meet, and its parameters start with those of `from`, which

@@ -7,6 +7,7 @@ mod condition;
 mod database;
 pub mod dialect;
 mod ranges;
+mod scan;
 mod select;
 mod source;
 mod sql;
@@ -16,4 +17,5 @@ mod translate;
 
 pub use condition::Condition;
 pub use database::*;
+pub use scan::TableScan;
 pub use source::SqlSource;

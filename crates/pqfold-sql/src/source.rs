@@ -13,7 +13,7 @@ use crate::select::{Clause, Joined, Order, OrderKey, Relation, Select, Strength}
 use crate::sql::{Predicate, Sql, Writer};
 use crate::term::Term;
 use crate::translate::{Refusal, Translated, Translator, decline};
-use crate::{Database, Position, SqlColumn, SqlTable};
+use crate::{Database, Position, SqlColumn, SqlTable, TableScan};
 
 /// Databases differ in how deep a statement they take. These are well within all of them.
 const DEEPEST: usize = 12;
@@ -147,7 +147,11 @@ impl Source for SqlSource {
     }
 
     fn scan(&self) -> Result<Batches> {
-        self.database.query(self.statement(), self.select.columns.iter().map(|term| term.column.clone()).collect())
+        let columns = self.select.columns.iter().map(|term| term.column.clone()).collect();
+        match TableScan::of(&self.select) {
+            Some(parts) => self.database.scan(self.statement(), parts, columns),
+            None => self.database.query(self.statement(), columns),
+        }
     }
 
     fn takes_filters(&self) -> bool {

@@ -25,6 +25,7 @@ macro_rules! on_each_database {
     )*};
 }
 
+mod large;
 mod logins;
 mod native;
 mod navigation;

@@ -26,8 +26,27 @@ impl Batcher<'_> {
 
     fn flush(&mut self) -> bool {
         let batch = self.take(self.columns.len());
+        self.hand_on(batch)
+    }
+
+    /// For rows that were read elsewhere. Returns whether more are wanted.
+    pub fn hand_on(&mut self, batch: Batch) -> bool {
         self.has_sent = true;
         (self.send)(batch)
+    }
+
+    /// All that `read` gives.
+    pub fn gather<E>(read: impl FnOnce(&mut Batcher) -> Result<(), E>) -> Result<Vec<Batch>, E> {
+        let mut batches = Vec::new();
+        let send = &mut |batch| {
+            batches.push(batch);
+            true
+        };
+        let mut batcher = Batcher { columns: Vec::new(), rows: 0, has_sent: false, send };
+        read(&mut batcher)?;
+        let last = batcher.take(0);
+        batches.extend((last.rows > 0).then_some(last));
+        Ok(batches)
     }
 
     fn take(&mut self, width: usize) -> Batch {

@@ -3,10 +3,14 @@
 use std::fmt::Write;
 
 use pqfold_culture::TICKS_PER_DAY;
+use pqfold_eval::column::ColumnBuilder;
 use pqfold_eval::{
     Binary, Date, DateTime, DateTimeZone, Decimal, Duration, Error, Lazy, List, Number, Result, Time, Value, record,
 };
+use pqfold_sql::{SqlColumn, Storage};
 use tokio_postgres::types::{FromSql, Kind, Type};
+
+use crate::sql::driver::conform;
 
 /// The ticks of 2000-01-01, where dates count from.
 const EPOCH: i64 = 730_119 * TICKS_PER_DAY;
@@ -114,6 +118,58 @@ impl Wire {
             }
         })
     }
+}
+
+/// Reads the cells of one column.
+pub struct Cells<'c> {
+    column: &'c SqlColumn,
+    wire: Wire,
+    /// Whether the server sends the column's own type, so that no value needs a check.
+    is_expected: bool,
+}
+
+impl<'c> Cells<'c> {
+    pub fn new((column, wire): (&'c SqlColumn, Wire)) -> Self {
+        let is_expected = match (&wire, column.storage) {
+            (Wire::Text, _) => column.ty.kind() == pqfold_eval::Kind::Text,
+            (Wire::Int4 | Wire::Int8, Storage::Integer) | (Wire::Timestamp, Storage::DateTime) => true,
+            (Wire::Float8 | Wire::Numeric, Storage::Float | Storage::Decimal { .. }) => true,
+            _ => false,
+        };
+        Self { column, wire, is_expected }
+    }
+
+    #[inline(always)]
+    pub fn push(&self, cell: Option<&[u8]>, out: &mut ColumnBuilder) {
+        let Some(bytes) = cell.filter(|_| self.is_expected) else { return self.push_checked(cell, out) };
+        match (&self.wire, <[u8; 8]>::try_from(bytes)) {
+            (Wire::Int8, Ok(word)) => out.push_value(i64::from_be_bytes(word)),
+            (Wire::Int4, _) if let Ok(word) = bytes.try_into() => out.push_value(i64::from(i32::from_be_bytes(word))),
+            (Wire::Float8, Ok(word)) => out.push_value(f64::from_be_bytes(word)),
+            (Wire::Text, _) if let Ok(text) = str::from_utf8(bytes) => out.push_text(text),
+            (Wire::Timestamp, Ok(word)) if let Ok(at) = moment(i64::from_be_bytes(word).saturating_mul(10)) => {
+                out.push_value(at)
+            }
+            (Wire::Numeric, _) if let Some(float) = short_fraction(bytes) => out.push_value(float),
+            _ => self.push_checked(cell, out),
+        }
+    }
+
+    #[inline(never)]
+    fn push_checked(&self, cell: Option<&[u8]>, out: &mut ColumnBuilder) {
+        out.push(self.wire.value(cell).and_then(|value| conform(value, self.column)));
+    }
+}
+
+/// What [`numeric`] gives for a number below 10^8 with one to four decimals, as most amounts are.
+#[inline]
+fn short_fraction(bytes: &[u8]) -> Option<f64> {
+    let &[0, count @ 1..=3, high, low, sign @ (0 | 0x40), 0, _, _, ref digits @ ..] = bytes else { return None };
+    let digits = digits.as_chunks().0.iter().map(|digit| i64::from(u16::from_be_bytes(*digit)));
+    (digits.len() == usize::from(count) && i16::from_be_bytes([high, low]) == i16::from(count) - 2).then(|| {
+        let units = digits.fold(0, |units, digit| units * 10_000 + digit);
+        (if sign == 0 { units } else { -units }) as f64 / 1e4
+    })
 }
 
 #[cold]

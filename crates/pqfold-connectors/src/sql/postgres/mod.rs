@@ -7,6 +7,7 @@ mod keys;
 mod tls;
 mod write;
 
+use std::iter::repeat_with;
 use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 
@@ -14,7 +15,7 @@ use futures::{FutureExt, TryStreamExt, future};
 use pqfold_engine::runtime::block_on;
 use pqfold_eval::column::Batches;
 use pqfold_eval::table::Statement;
-use pqfold_eval::{Context, Kind, Number, Result, Text, Value};
+use pqfold_eval::{Context, Number, Result, Text, Value};
 use pqfold_sql::dialect::{Dialect, Postgres};
 use pqfold_sql::{Database, Position, Scrutiny, SqlColumn, SqlTable, Storage};
 use tokio_postgres::Client;
@@ -22,10 +23,10 @@ use tokio_postgres::types::{ToSql, Type};
 
 pub use catalog::declared as postgres_column;
 use connect::Connector;
-use decode::{Raw, Wire};
+use decode::{Cells, Raw, Wire};
 use tls::SslMode;
 
-use super::driver::{Described, Driver, ReadColumn, columns_of, conform, for_tables, text, unbound};
+use super::driver::{Described, Driver, ReadColumn, columns_of, for_tables, text, unbound};
 use super::native::Syntax;
 use super::pool::{Afterwards, Failure, Pool};
 use super::script::{Answer, Script};
@@ -77,7 +78,8 @@ impl Connector {
         let start =
             future::try_join(client.batch_execute("BEGIN READ ONLY"), client.prepare_typed(&statement.sql, &types));
         let ((), prepared) = self.wait(client, start).await?;
-        let wires: Vec<Wire> = prepared.columns().iter().map(|column| Wire::of(column.type_())).collect();
+        let sent = prepared.columns().iter().map(|column| Wire::of(column.type_()));
+        let readers: Vec<_> = columns.iter().zip(sent.chain(repeat_with(|| Wire::Unknown))).map(Cells::new).collect();
         let mut rows = pin!(self.wait(client, client.query_raw(&prepared, values)).await?);
         out.start(columns.len());
         loop {
@@ -87,17 +89,8 @@ impl Connector {
                 None => self.wait(client, rows.try_next()).await?,
             };
             let Some(row) = row else { break };
-            for (at, (column, builder)) in columns.iter().zip(&mut out.columns).enumerate() {
-                let Raw(bytes) = row.try_get(at).map_err(|error| self.failure(&error))?;
-                match (&wires[at], bytes) {
-                    (Wire::Text, Some(bytes))
-                        if column.ty.kind() == Kind::Text
-                            && let Ok(text) = str::from_utf8(bytes) =>
-                    {
-                        builder.push_text(text)
-                    }
-                    (wire, _) => builder.push(wire.value(bytes).and_then(|value| conform(value, column))),
-                }
+            for (at, (reader, builder)) in readers.iter().zip(&mut out.columns).enumerate() {
+                reader.push(row.try_get::<_, Raw>(at).map_err(|error| self.failure(&error))?.0, builder);
             }
             if !out.end_row() {
                 return Ok(Afterwards::Close);

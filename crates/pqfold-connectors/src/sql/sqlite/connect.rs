@@ -74,15 +74,16 @@ impl Pool {
         connection.busy_timeout(self.settings.timeouts.command).map(|()| connection)
     }
 
+    pub fn for_reading(mut connection: Connection) -> rusqlite::Result<Connection> {
+        super::functions::add_to(&connection)?;
+        connection.pragma_update(None, "query_only", true)?;
+        connection.progress_handler(STEPS_PER_CHECK, Some(|| watch::check().is_err()))?;
+        connection.authorizer(Some(only_reading)).map(|()| connection)
+    }
+
     /// `work` gets a connection that can only read.
     pub fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let open = || {
-            let mut connection = self.connect()?;
-            super::functions::add_to(&connection)?;
-            connection.pragma_update(None, "query_only", true)?;
-            connection.progress_handler(STEPS_PER_CHECK, Some(|| watch::check().is_err()))?;
-            connection.authorizer(Some(only_reading)).map(|()| connection)
-        };
+        let open = || Self::for_reading(self.connect()?);
         let idle = self.idle.lock().pop();
         let outcome = idle.map_or_else(open, Ok).and_then(|connection| {
             let outcome = work(&connection);
@@ -111,12 +112,13 @@ impl Pool {
 
 /// Refuses what `query_only` lets through: other files, transactions and settings.
 fn only_reading(context: AuthContext) -> Authorization {
-    const HARMLESS: [&str; 9] = [
+    const HARMLESS: [&str; 10] = [
         "data_version",
         "encoding",
         "foreign_key_list",
         "index_info",
         "index_list",
+        "page_count",
         "page_size",
         "table_info",
         "table_list",

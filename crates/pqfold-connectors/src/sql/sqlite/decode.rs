@@ -1,6 +1,7 @@
 //! SQLite's declared types and loosely typed cells, as M's.
 
-use pqfold_culture::{ParsedMoment, parse_moment};
+use chrono::{Datelike, NaiveDate, NaiveTime, Timelike};
+use pqfold_culture::{ParsedMoment, TICKS_PER_DAY, TICKS_PER_SECOND, parse_moment};
 use pqfold_eval::column::ColumnBuilder;
 use pqfold_eval::{Binary, Culture, Date, DateTime, DateTimeZone, Error, Kind, Text, Time, Value};
 use pqfold_sql::dialect::Sqlite;
@@ -39,18 +40,38 @@ fn standard_name(base: &str) -> &str {
     }
 }
 
-#[inline]
-pub fn cell(cell: ValueRef, column: &SqlColumn, out: &mut ColumnBuilder) {
+#[inline(always)]
+pub fn cell(cell: &ValueRef, column: &SqlColumn, out: &mut ColumnBuilder) {
     match (column.storage, cell) {
         (_, ValueRef::Null) => out.push_value(Value::Null),
-        (Storage::Integer, ValueRef::Integer(whole)) => out.push_value(whole),
-        (Storage::Float, ValueRef::Real(float)) => out.push_value(float),
+        (Storage::Integer, ValueRef::Integer(whole)) => out.push_value(*whole),
+        (Storage::Float, ValueRef::Real(float)) => out.push_value(*float),
         (Storage::Text, ValueRef::Text(bytes)) if let Ok(text) = str::from_utf8(bytes) => out.push_text(text),
-        _ => match convert(cell, column) {
-            Some(value) => out.push_value(value),
-            None => out.push_error(mismatch(cell, column)),
-        },
+        (Storage::Decimal { scale, .. }, ValueRef::Real(float)) => out.push_value(without_noise(*float, scale)),
+        (Storage::DateTime, ValueRef::Text(bytes)) if let Some(datetime) = usual_datetime(bytes) => {
+            out.push_value(datetime)
+        }
+        _ => push_converted(cell, column, out),
     }
+}
+
+#[inline(never)]
+fn push_converted(&cell: &ValueRef, column: &SqlColumn, out: &mut ColumnBuilder) {
+    out.push(convert(cell, column).ok_or_else(|| mismatch(cell, column)));
+}
+
+/// As SQLite's own `datetime` spells one.
+#[inline]
+pub fn usual_datetime(bytes: &[u8]) -> Option<DateTime> {
+    let [_, _, _, _, b'-', _, _, b'-', _, _, b' ', _, _, b':', _, _, b':', _, _] = bytes else { return None };
+    let number = |at: usize| {
+        let [tens, ones] = [bytes[at], bytes[at + 1]].map(|digit| u32::from(digit.wrapping_sub(b'0')));
+        (tens < 10 && ones < 10).then_some(tens * 10 + ones)
+    };
+    let date = NaiveDate::from_ymd_opt((number(0)? * 100 + number(2)?) as i32, number(5)?, number(8)?)?;
+    let seconds = NaiveTime::from_hms_opt(number(11)?, number(14)?, number(17)?)?.num_seconds_from_midnight();
+    let days = i64::from(date.num_days_from_ce() - 1);
+    DateTime::from_ticks(days * TICKS_PER_DAY + i64::from(seconds) * TICKS_PER_SECOND).ok()
 }
 
 pub fn convert(cell: ValueRef, column: &SqlColumn) -> Option<Value> {
@@ -99,8 +120,14 @@ fn is_iso(bytes: &[u8]) -> bool {
 }
 
 /// Arithmetic in SQL leaves 0.30000000000000004 where a real decimal column would hold 0.3.
+#[inline]
 fn without_noise(float: f64, scale: u8) -> f64 {
-    let factor = 10_f64.powi(scale.into());
+    let factor =
+        [1.0, 1e1, 1e2, 1e3, 1e4].get(usize::from(scale)).copied().unwrap_or_else(|| 10_f64.powi(scale.into()));
+    // Most have none, which a cast shows sooner than rounding does.
+    if (float.abs() * factor + 0.5) as i64 as f64 / factor == float.abs() {
+        return float;
+    }
     // With no digit to round away, scaling up and down would only change the last bit.
     let rounded = if (float * factor).abs() < 2_f64.powi(53) { (float * factor).round() / factor } else { float };
     if (rounded - float).abs() <= Sqlite::DECIMAL_NOISE * float.abs() { rounded } else { float }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use pqfold_eval::{Run, Settings, Value, native, utf16_order};
+use pqfold_sql::Storage;
 use pqfold_sql::dialect::Sqlite;
 use rusqlite::functions::{Aggregate, Context, FunctionFlags};
 use rusqlite::types::{Value as SqlValue, ValueRef};
@@ -38,6 +39,11 @@ fn read(call: &Context) -> Result<Option<SqlValue>> {
     let regular = |value: Value| Sqlite::spelling(&value).map_or_else(|| parameter(&value), SqlValue::Text);
     Ok(match call.get_raw(0) {
         ValueRef::Null => Some(SqlValue::Null),
+        cell @ ValueRef::Text(bytes)
+            if column.storage == Storage::DateTime && decode::usual_datetime(bytes).is_some() =>
+        {
+            Some(SqlValue::Text([cell.as_str()?, ".0000000"].concat()))
+        }
         cell => decode::convert(cell, &column).filter(|value| !value.is_null()).map(regular),
     })
 }

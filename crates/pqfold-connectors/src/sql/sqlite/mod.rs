@@ -3,6 +3,7 @@
 mod connect;
 mod decode;
 mod functions;
+mod parts;
 mod script;
 mod scrutiny;
 mod write;
@@ -14,17 +15,18 @@ use pqfold_eval::column::Batches;
 use pqfold_eval::table::Statement;
 use pqfold_eval::{Context, Error, Number, Result, Text, Value};
 use pqfold_sql::dialect::{Dialect, Sqlite};
-use pqfold_sql::{Database, Position, Scrutiny, SqlColumn, SqlTable};
+use pqfold_sql::{Database, Position, Scrutiny, SqlColumn, SqlTable, TableScan};
 use rusqlite::types::Value as SqlValue;
 use rusqlite::{Connection, params_from_iter};
 
 use connect::Pool;
 pub use decode::column as sqlite_column;
+use parts::Parts;
 
 use super::driver::{Described, Driver, ReadColumn, columns_of, for_tables, text, unbound, whole};
 use super::native::Syntax;
 use super::script::{Answer, Script};
-use super::stream::stream;
+use super::stream::{Batcher, stream};
 use super::write::Session;
 
 const TABLES: &str = r"SELECT name, type = 'view' FROM sqlite_schema
@@ -55,6 +57,30 @@ fn rows(connection: &Connection, statement: &Statement) -> rusqlite::Result<Vec<
     prepared.query_map(params_from_iter(statement.parameters.iter().map(parameter)), row)?.collect()
 }
 
+fn read(
+    connection: &Connection,
+    statement: &Statement,
+    columns: &[SqlColumn],
+    out: &mut Batcher,
+) -> rusqlite::Result<()> {
+    let mut prepared = connection.prepare(&statement.sql)?;
+    let mut rows = prepared.query(params_from_iter(statement.parameters.iter().map(parameter)))?;
+    out.start(columns.len());
+    while let Some(row) = rows.next()? {
+        for (at, (column, builder)) in columns.iter().zip(&mut out.columns).enumerate() {
+            // Moving the cell out, as `?` would, stalls the processor on the fields that have just been written.
+            match row.get_ref(at) {
+                Ok(ref cell) => decode::cell(cell, column, builder),
+                Err(error) => return Err(error),
+            }
+        }
+        if !out.end_row() {
+            break;
+        }
+    }
+    Ok(())
+}
+
 fn described(row: &[Value]) -> Result<Described> {
     let (table, declared) = (text(row, 0)?, text(row, 2)?.to_string());
     let column = decode::column(text(row, 1)?, &declared, whole(row, 3) == Some(0));
@@ -64,6 +90,15 @@ fn described(row: &[Value]) -> Result<Described> {
 impl SqliteDatabase {
     fn catalog(&self, statement: &Statement) -> Result<Vec<Vec<Value>>> {
         self.pool.with(|connection| rows(connection, statement))
+    }
+
+    fn start(&self, statement: Statement, scan: Option<TableScan>, columns: Vec<SqlColumn>) -> Result<Batches> {
+        self.pool.settings.log.record(self.name(), &statement);
+        let pool = self.pool.clone();
+        stream(&self.pool.settings.address, move |out| match scan.and_then(|scan| Parts::of(&pool, &statement, scan)) {
+            Some(parts) => parts.read(&pool, columns, out),
+            None => pool.with(|connection| read(connection, &statement, &columns, out)),
+        })
     }
 }
 
@@ -88,24 +123,11 @@ impl Database for SqliteDatabase {
     }
 
     fn query(&self, statement: Statement, columns: Vec<SqlColumn>) -> Result<Batches> {
-        self.pool.settings.log.record(self.name(), &statement);
-        let pool = self.pool.clone();
-        stream(&self.pool.settings.address, move |out| {
-            pool.with(|connection| {
-                let mut prepared = connection.prepare(&statement.sql)?;
-                let mut rows = prepared.query(params_from_iter(statement.parameters.iter().map(parameter)))?;
-                out.start(columns.len());
-                while let Some(row) = rows.next()? {
-                    for (at, (column, builder)) in columns.iter().zip(&mut out.columns).enumerate() {
-                        decode::cell(row.get_ref(at)?, column, builder);
-                    }
-                    if !out.end_row() {
-                        break;
-                    }
-                }
-                Ok(())
-            })
-        })
+        self.start(statement, None, columns)
+    }
+
+    fn scan(&self, statement: Statement, parts: TableScan, columns: Vec<SqlColumn>) -> Result<Batches> {
+        self.start(statement, Some(parts), columns)
     }
 
     fn compares_text_itself(&self) -> bool {
