@@ -103,6 +103,39 @@ deltalake.write_deltalake('lake', rows, writer_properties=deltalake.WriterProper
     assert_eq!(job.evaluate(&extremes), expected);
 }
 
+/// Naming the columns that get statistics leaves the writing to delta-rs.
+#[test]
+fn files_and_statistics_are_those_that_delta_rs_would_write() {
+    let job = Job::delta();
+    let make = "import datetime as dt, decimal, deltalake, pyarrow as pa, pyarrow.parquet as pq
+def column(make, kind): return pa.array([None if n % 7 == 3 else make(n * 7919 % 140001 - 70000) for n in range(140000)], kind)
+moment = lambda n: dt.datetime(1970, 1, 1) + dt.timedelta(days=n, microseconds=n * 1001)
+rows = pa.table({'long': column(int, pa.int64()), 'byte': column(lambda n: n % 100, pa.int8()),
+    'double': column(lambda n: n / 3, pa.float64()), 'float': column(lambda n: n % 9 / 4, pa.float32()),
+    'cents': column(lambda n: decimal.Decimal(n) / 100, pa.decimal128(9, 2)), 'flag': column(lambda n: n > 0, pa.bool_()),
+    'wide': column(lambda n: decimal.Decimal(n % 50), pa.decimal128(38, 18)), 'none': column(lambda n: None, pa.string()),
+    'text': column(lambda n: ['\\uffe0', '\\U0001f600', '\"a\"'][n % 3], pa.string()),
+    'day': column(lambda n: moment(n).date(), pa.date32()), 'at': column(moment, pa.timestamp('us')),
+    'utc': column(moment, pa.timestamp('us', 'UTC'))})
+deltalake.write_deltalake('source', rows)
+deltalake.DeltaTable.create('lake', rows.schema)
+named = {'delta.dataSkippingStatsColumns': ','.join(f'`{name}`' for name in rows.column_names)}
+deltalake.DeltaTable.create('general', rows.schema, configuration=named)";
+    job.python(make, &[]).success();
+    job.write("pqfold.toml", "[destination.Load]\ndelta = \"lake\"\n[destination.General]\ndelta = \"general\"\n");
+    job.write("Load.pq", LAKE.replace("lake", "source")).write("General.pq", "Load");
+    job.pqfold(&["refresh", "."]).success();
+    let compare = "import deltalake, pyarrow as pa
+ours, theirs, source = map(deltalake.DeltaTable, ['lake', 'general', 'source'])
+assert ours.to_pyarrow_table() == source.to_pyarrow_table()
+def statistics(table):
+    [file] = pa.table(table.get_add_actions(flatten=True)).to_pylist()
+    return {name: value for name, value in file.items() if '.' in name or name == 'num_records'}
+assert statistics(ours) == statistics(theirs), (statistics(ours), statistics(theirs))
+print(sum(value is not None for value in statistics(ours).values()))";
+    assert!(job.python(compare, &[]).json().as_u64() > Some(30));
+}
+
 #[test]
 fn deleted_rows_stay_deleted() {
     let job = with_table("deletion_vector");

@@ -49,7 +49,7 @@ impl DeltaSink {
         }
         let (location, log) = (&self.location, &self.pinned.log);
         let reader = Reader::new(&table, layout, &files, (0..layout.width()).collect(), Skipping::default())?;
-        let mut encoders = Encoders::new(location, log, layout, Some(&table)).one_at_a_time();
+        let mut encoders = Encoders::new(location, log, layout, Some(&table));
         for group in groups {
             reader.read(group).try_for_each(|batch| encoders.write(batch?))?;
             encoders.finish()?;

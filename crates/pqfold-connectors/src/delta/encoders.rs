@@ -15,17 +15,22 @@ use tokio::sync::mpsc::{Sender, channel};
 use tokio::task::JoinHandle;
 
 use super::failure;
+use super::flat::FlatFiles;
 use super::layout::Layout;
 use super::snapshots::Snapshot;
 use crate::store::Location;
 use crate::store::object_store::ObjectStoreExt;
 
-/// Each encoder makes a file of its own, so a second one starts only after this many rows.
-const ROWS_FOR_ONE_ENCODER: usize = 250_000;
-const MOST_ENCODERS: usize = 4;
+const INDEXED_COLUMNS: &str = "delta.dataSkippingNumIndexedCols";
 const FILE_BYTES: NonZero<u64> = NonZero::new(100 << 20).unwrap();
 
-struct Encoder {
+enum Writer {
+    Flat(Box<FlatFiles>),
+    /// delta-rs's, for any table.
+    General(Box<WriterConfig>, Option<Running>),
+}
+
+struct Running {
     batches: Sender<RecordBatch>,
     files: JoinHandle<DeltaResult<Vec<Add>>>,
 }
@@ -34,11 +39,7 @@ struct Encoder {
 pub struct Encoders {
     store: ObjectStoreRef,
     location: Location,
-    config: WriterConfig,
-    running: Vec<Encoder>,
-    most: usize,
-    turn: usize,
-    rows: usize,
+    writer: Writer,
     written: Vec<Add>,
     new_folders: Vec<PathBuf>,
 }
@@ -53,47 +54,41 @@ impl Encoders {
     pub fn new(location: &Location, log: &LogStoreRef, layout: &Layout, table: Option<&Snapshot>) -> Self {
         let properties = table.map(|table| table.state.table_properties());
         let (indexed, with_statistics) = get_num_idx_cols_and_stats_columns(properties, Default::default());
-        let partitions = layout.partitions.iter().map(|&column| layout.physical.field(column).name().clone()).collect();
-        let (schema, size) = (layout.physical.clone(), Some(file_bytes(table)));
+        let (store, schema, size) = (log.object_store(None), layout.physical.clone(), file_bytes(table));
+        let is_flat =
+            schema.fields().iter().all(|field| !field.data_type().is_nested() && !field.data_type().is_null());
+        let writer = if is_flat && layout.partitions.is_empty() && with_statistics.is_none() {
+            // -1 asks for all.
+            let asked = table.and_then(|table| table.state.metadata().configuration().get(INDEXED_COLUMNS));
+            let indexed = asked.map_or(32, |count| count.parse().unwrap_or(usize::MAX));
+            let (store, location, file_bytes) = (store.clone(), location.clone(), size.get() as usize);
+            Writer::Flat(Box::new(FlatFiles {
+                store,
+                location,
+                schema,
+                indexed,
+                file_bytes,
+                progress: Default::default(),
+            }))
+        } else {
+            let partitions = layout.partitions.iter().map(|&column| schema.field(column).name().clone()).collect();
+            let config = WriterConfig::new(schema, partitions, None, Some(size), None, indexed, with_statistics);
+            Writer::General(Box::new(config), None)
+        };
         let folder = if let Location::Local(path) = location { Some(path) } else { None };
         let missing = folder.iter().flat_map(|path| path.ancestors()).take_while(|folder| !folder.exists());
-        Self {
-            store: log.object_store(None),
-            location: location.clone(),
-            config: WriterConfig::new(schema, partitions, None, size, None, indexed, with_statistics),
-            running: Vec::new(),
-            // Each encoder would hold a file open for every partition.
-            most: if layout.partitions.is_empty() { handle().metrics().num_workers().min(MOST_ENCODERS) } else { 1 },
-            turn: 0,
-            rows: 0,
-            written: Vec::new(),
-            new_folders: missing.map(Path::to_owned).collect(),
-        }
-    }
-
-    /// Makes the fewest files, with the rows in order.
-    pub fn one_at_a_time(mut self) -> Self {
-        self.most = 1;
-        self
+        let new_folders = missing.map(Path::to_owned).collect();
+        Self { store, location: location.clone(), writer, written: Vec::new(), new_folders }
     }
 
     pub fn write(&mut self, batch: RecordBatch) -> Result<()> {
-        self.turn = (self.turn + 1) % if self.rows < ROWS_FOR_ONE_ENCODER { 1 } else { self.most };
-        self.rows += batch.num_rows();
-        while self.running.len() <= self.turn {
-            let (batches, mut receiver) = channel::<RecordBatch>(2);
-            let mut writer = DeltaWriter::new(self.store.clone(), self.config.clone());
-            let files = handle().spawn(async move {
-                while let Some(batch) = receiver.recv().await {
-                    if let Err(error) = writer.write(&batch).await {
-                        return writer.abort().await.and(Err(error));
-                    }
-                }
-                writer.close().await
-            });
-            self.running.push(Encoder { batches, files });
-        }
-        match block_on(self.running[self.turn].batches.send(batch)) {
+        let running = match &mut self.writer {
+            Writer::Flat(files) => return files.write(batch, &mut self.written),
+            Writer::General(config, running) => {
+                running.get_or_insert_with(|| start(DeltaWriter::new(self.store.clone(), WriterConfig::clone(config))))
+            }
+        };
+        match block_on(running.batches.send(batch)) {
             Ok(()) => Ok(()),
             Err(_) => self.finish().map(drop).and(Err(failure(&self.location, "an encoder stopped early"))),
         }
@@ -101,15 +96,16 @@ impl Encoders {
 
     /// Waits for the files that have been begun, and gives all so far.
     pub fn finish(&mut self) -> Result<&[Add]> {
-        let ending: Vec<_> = self.running.drain(..).map(|encoder| encoder.files).collect();
-        let mut outcome = Ok(());
-        for files in ending {
-            match block_on(files).unwrap_or_else(|panic| Err(DeltaTableError::generic(panic))) {
-                Ok(files) => self.written.extend(files),
-                Err(error) => outcome = outcome.and(Err(failure(&self.location, error))),
+        match &mut self.writer {
+            Writer::Flat(files) => files.finish(&mut self.written)?,
+            Writer::General(_, running) => {
+                if let Some(files) = running.take().map(|running| running.files) {
+                    let files = block_on(files).unwrap_or_else(|panic| Err(DeltaTableError::generic(panic)));
+                    self.written.extend(files.map_err(|error| failure(&self.location, error))?);
+                }
             }
         }
-        outcome.map(|()| &self.written[..])
+        Ok(&self.written)
     }
 
     /// Call this once a commit may name the files.
@@ -119,8 +115,24 @@ impl Encoders {
     }
 }
 
+fn start(mut writer: DeltaWriter) -> Running {
+    let (batches, mut receiver) = channel::<RecordBatch>(2);
+    let files = handle().spawn(async move {
+        while let Some(batch) = receiver.recv().await {
+            if let Err(error) = writer.write(&batch).await {
+                return writer.abort().await.and(Err(error));
+            }
+        }
+        writer.close().await
+    });
+    Running { batches, files }
+}
+
 impl Drop for Encoders {
     fn drop(&mut self) {
+        if let Writer::Flat(files) = &mut self.writer {
+            files.abort();
+        }
         // Whatever cannot be removed is harmless, as the table does not name it.
         let _ = self.finish();
         for path in self.written.iter().filter_map(|file| deltalake::Path::parse(&file.path).ok()) {

@@ -8,7 +8,7 @@ use deltalake::kernel::Action;
 use pqfold_engine::from_datafusion;
 use pqfold_eval::column::Batch;
 use pqfold_eval::table::{RowExpr, RowOp};
-use pqfold_eval::{BinaryOp, Comparison, Key, LazyOp, Result, Value};
+use pqfold_eval::{BinaryOp, Comparison, LazyOp, Result, Value};
 
 use super::encoders::Encoders;
 use super::layout::Layout;
@@ -33,14 +33,14 @@ impl Replaced<'_> {
 
     /// `batch` has just the columns that decide.
     fn mask(&self, batch: &Batch) -> Result<BooleanArray> {
-        let mut key = Key::default();
-        let is_replaced = |row: usize| match self {
-            Self::Keys(keys) => keys.contains(batch, row, &mut key),
-            Self::Ranges { ranges, .. } => {
-                let value = batch.columns[0].get(row).into_value()?;
-                let reaches = |bound: &Value| value.order(bound).is_ok_and(|order| order.is_ge());
-                Ok(ranges.iter().any(|(start, end)| reaches(start) && !reaches(end)))
-            }
+        let ranges = match self {
+            Self::Keys(keys) => return keys.contains(batch),
+            Self::Ranges { ranges, .. } => ranges,
+        };
+        let is_replaced = |row: usize| {
+            let value = batch.columns[0].get(row).into_value()?;
+            let reaches = |bound: &Value| value.order(bound).is_ok_and(|order| order.is_ge());
+            Ok(ranges.iter().any(|(start, end)| reaches(start) && !reaches(end)))
         };
         (0..batch.rows).map(is_replaced).collect::<Result<Vec<bool>>>().map(BooleanArray::from)
     }

@@ -3,6 +3,7 @@
 mod commit;
 mod compact;
 mod encoders;
+mod flat;
 mod latest;
 mod layout;
 mod merge;
@@ -11,6 +12,7 @@ mod repeats;
 mod scan;
 mod sink;
 mod snapshots;
+mod statistics;
 mod target;
 
 use std::sync::Arc;

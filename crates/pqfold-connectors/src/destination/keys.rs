@@ -1,15 +1,16 @@
 //! The keys of the rows that a merge is given.
 
-use foldhash::HashSet;
-use pqfold_eval::column::Batch;
-use pqfold_eval::{Error, Key, Names, Result, Table, Value};
+use datafusion::arrow::array::BooleanArray;
+use datafusion::arrow::buffer::BooleanBuffer;
+use pqfold_eval::column::{ABSENT, Batch, Numbering};
+use pqfold_eval::{Error, Names, Result, Table, Value};
 
 use super::{Change, position};
 
 pub struct Keys {
     pub columns: Vec<usize>,
     names: Names,
-    seen: HashSet<Key>,
+    seen: Numbering,
     /// The least and the greatest value of the first column.
     span: Option<(Value, Value)>,
 }
@@ -19,16 +20,15 @@ impl Keys {
     pub fn of(rows: &Table, change: &Change) -> Result<Option<Self>> {
         let Change::Merge(names) = change else { return Ok(None) };
         let columns = names.iter().map(|name| position(rows, name, "`key`")).collect::<Result<_>>()?;
-        Ok(Some(Self { columns, names: rows.names().clone(), seen: HashSet::default(), span: None }))
+        Ok(Some(Self { columns, names: rows.names().clone(), seen: Numbering::new(names.len()), span: None }))
     }
 
     /// `batch` has all the columns. Two rows with one key are an error, since either could be the right one.
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
         let keys = batch.select(&self.columns);
-        for row in 0..keys.rows {
-            let mut key = Key::default();
-            keys.columns.iter().try_for_each(|column| column.push_key(row, &mut key))?;
-            if !self.seen.insert(key) {
+        let known = self.seen.count();
+        for (row, number) in self.seen.add(&keys)?.numbers.into_iter().enumerate() {
+            if number as usize != known + row {
                 return Err(self.repeated(&keys, row)?);
             }
             let value = keys.columns[0].get(row).into_value()?;
@@ -51,11 +51,10 @@ impl Keys {
             .with_hint("keep one row per key, as with Table.Sort and Table.Distinct, or add a column to `key`"))
     }
 
-    /// `keys` has just the key columns. `scratch` saves an allocation per row.
-    pub fn contains(&self, keys: &Batch, row: usize, scratch: &mut Key) -> Result<bool> {
-        scratch.clear();
-        keys.columns.iter().try_for_each(|column| column.push_key(row, scratch))?;
-        Ok(self.seen.contains(scratch))
+    /// For each row of `keys`, which has just the key columns.
+    pub fn contains(&self, keys: &Batch) -> Result<BooleanArray> {
+        let numbers = self.seen.find(keys)?;
+        Ok(BooleanBuffer::collect_bool(keys.rows, |row| numbers[row] != ABSENT).into())
     }
 
     /// The range that the first column's values are in, unless one is null or NaN, which no range has.

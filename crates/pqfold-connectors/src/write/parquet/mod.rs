@@ -27,8 +27,8 @@ use pqfold_eval::{Error, Result};
 
 use crate::arrow::{Export, infer_schema};
 
-const GROUP_ROWS: usize = 1 << 17;
-const GROUP_BYTES: usize = 32 << 20;
+pub const GROUP_ROWS: usize = 1 << 17;
+pub const GROUP_BYTES: usize = 32 << 20;
 
 fn failed(error: ParquetError) -> Error {
     Error::data_source(format!("We couldn't write Parquet: {error}"))
