@@ -101,6 +101,8 @@ pub struct SqlColumn {
     pub read: &'static str,
     /// Whether its collation can conflict with another column's.
     pub has_own_collation: bool,
+    /// Whether it can hold what M cannot, such as the date `infinity`. Such a cell is an error.
+    pub may_be_unreadable: bool,
 }
 
 /// The values that a column can hold, which decides how it can be compared.
@@ -168,6 +170,7 @@ impl SqlColumn {
             _ => (Type::any(), Storage::Other),
         };
         let ty = if nullable { ty.to_nullable() } else { ty };
-        Self { name, native_type: native_type.into(), ty, storage, read: "?", has_own_collation: false }
+        let may_be_unreadable = !matches!(storage, Storage::Logical | Storage::Integer | Storage::Text);
+        Self { name, native_type: native_type.into(), ty, storage, read: "?", has_own_collation: false, may_be_unreadable }
     }
 }

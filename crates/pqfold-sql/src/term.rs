@@ -135,6 +135,8 @@ impl Term {
     }
 
     pub fn field(&self) -> Field {
-        Field::guaranteed(self.column.name.clone(), self.column.ty.clone())
+        let mut field = Field::guaranteed(self.column.name.clone(), self.column.ty.clone());
+        field.facts.unreadable = self.stored.iter().any(|stored| stored.column.may_be_unreadable);
+        field
     }
 }

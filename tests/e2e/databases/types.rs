@@ -165,3 +165,17 @@ fn postgres_compares_columns_of_different_collations() {
         assert_eq!((ran.stdout.trim(), ran.stderr.as_str()), ("{1}", ""), "{query}");
     }
 }
+
+#[test]
+fn a_cell_that_cannot_be_read_is_an_error_that_can_be_handled() {
+    for (database, odd) in [(Database::sqlite(), "31/01/2026"), (Database::postgres(), "infinity")] {
+        database.sql(&format!("CREATE TABLE t (id int, day date); INSERT INTO t VALUES (1, '2026-01-31'), (2, '{odd}')"));
+        let handled = r#"let t = table("t") in {
+            Table.RemoveRowsWithErrors(t)[id], Table.SelectRowsWithErrors(t)[id],
+            Table.ReplaceErrorValues(t, {"day", 0})[day],
+            Table.AddColumn(t, "year", each try Date.Year([day]) otherwise 0)[year],
+            Table.SelectRows(Table.AddColumn(t, "copy", each [day]), each (try [copy] otherwise null) = null)[id]
+        }"#;
+        assert_eq!(database.json(handled), serde_json::json!([[1], [2], ["2026-01-31", 0], [2026, 0], [2]]));
+    }
+}

@@ -26,7 +26,7 @@ impl Field {
     pub fn guaranteed(name: Text, ty: Type) -> Self {
         let whole = matches!(ty.label, Some("Byte.Type" | "Int8.Type" | "Int16.Type" | "Int32.Type" | "Int64.Type"));
         let kind = Some(ty.kind()).filter(|&kind| kind < crate::Kind::Any);
-        Self { name, facts: Facts { kind, whole, nullable: ty.nullable, fallible: false }, ty }
+        Self { name, facts: Facts { kind, whole, nullable: ty.nullable, fallible: false, unreadable: false }, ty }
     }
 
     pub fn renamed(&self, name: Text) -> Self {

@@ -172,7 +172,7 @@ impl Scope<'_> {
     fn conditional(&self, mut expr: &RowExpr) -> Translated<Term> {
         let (mut scope, mut tests, mut results) = (self.clone(), Vec::new(), Vec::new());
         while let Some((RowOp::If, [condition, then, otherwise])) = expr.parts() {
-            if condition.facts(&scope.schema) != Facts::of(Kind::Logical) {
+            if (Facts { unreadable: false, ..condition.facts(&scope.schema) }) != Facts::of(Kind::Logical) {
                 return scope.may_raise(expr);
             }
             tests.push(scope.exactly_where(condition, true)?);

@@ -11,7 +11,7 @@ use rusqlite::types::ValueRef;
 /// Names that SQL Server has keep their meaning, and the rest follow SQLite's rules of affinity. All integers and
 /// floats have 64 bits here, whatever they are called.
 pub fn column(name: Text, declared: &str, nullable: bool) -> SqlColumn {
-    SqlColumn::declared(name, declared, nullable, standard_name)
+    SqlColumn { may_be_unreadable: true, ..SqlColumn::declared(name, declared, nullable, standard_name) }
 }
 
 /// A view's column, from its types in the first and the last part of a union. SQLite says BLOB if parts disagree.

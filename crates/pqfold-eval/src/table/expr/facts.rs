@@ -13,20 +13,26 @@ pub struct Facts {
     pub whole: bool,
     pub nullable: bool,
     pub fallible: bool,
+    /// Whether a database may hold a cell that cannot be read. Only what handles errors heeds this, so the rest folds.
+    pub unreadable: bool,
 }
 
 impl Facts {
-    pub const UNKNOWN: Facts = Facts { kind: None, whole: false, nullable: true, fallible: true };
-    pub const NULL: Facts = Facts { kind: Some(Kind::Null), whole: true, nullable: true, fallible: false };
+    pub const UNKNOWN: Facts = Facts { kind: None, whole: false, nullable: true, fallible: true, unreadable: false };
+    pub const NULL: Facts = Facts { whole: true, nullable: true, ..Facts::of(Kind::Null) };
 
     /// Always a value of this kind.
     pub const fn of(kind: Kind) -> Self {
-        Self { kind: Some(kind), whole: false, nullable: false, fallible: false }
+        Self { kind: Some(kind), whole: false, nullable: false, fallible: false, unreadable: false }
     }
 
     /// Whether every value is null or of this kind.
     pub fn is(self, kind: Kind) -> bool {
         self.kind == Some(kind) || self.kind == Some(Kind::Null)
+    }
+
+    pub fn may_be_error(self) -> bool {
+        self.fallible || self.unreadable
     }
 
     fn is_scalar(self) -> bool {
@@ -44,7 +50,7 @@ impl Facts {
             kind => kind.filter(|&kind| other.is(kind)),
         };
         let (nullable, fallible) = (self.nullable || other.nullable, self.fallible || other.fallible);
-        Self { kind, whole: self.whole && other.whole, nullable, fallible }
+        Self { kind, whole: self.whole && other.whole, nullable, fallible, unreadable: self.unreadable || other.unreadable }
     }
 
     fn failing_unless(self, safe: bool) -> Self {
@@ -129,7 +135,7 @@ impl RowExpr {
         // Null or an error if any operand is.
         let result =
             |kind| Facts { kind: Some(kind), whole: false, ..operands.iter().fold(Facts::of(kind), |a, &b| a.or(b)) };
-        match (&apply.op, &operands[..]) {
+        let facts = match (&apply.op, &operands[..]) {
             (RowOp::Record(_), _) => Facts::of(Kind::Record),
             (RowOp::List, _) => Facts::of(Kind::List),
             (RowOp::Unary(UnaryOp::Not) | RowOp::Lazy(LazyOp::And | LazyOp::Or), _) => {
@@ -146,7 +152,7 @@ impl RowExpr {
             (RowOp::Unary(_) | RowOp::Binary(_), _) if all(Kind::Number) => result(Kind::Number),
             (RowOp::Lazy(LazyOp::Coalesce), [left, right]) => Facts { nullable: right.nullable, ..left.or(*right) },
             (RowOp::If, [condition, then, otherwise]) => {
-                then.or(*otherwise).failing_unless(*condition == Facts::of(Kind::Logical))
+                then.or(*otherwise).failing_unless(Facts { unreadable: false, ..*condition } == Facts::of(Kind::Logical))
             }
             (RowOp::Otherwise, [body, default]) => Facts { fallible: default.fallible, ..body.or(*default) },
             (RowOp::Then, [first, second]) => second.failing_unless(!first.fallible),
@@ -164,12 +170,25 @@ impl RowExpr {
                     let keeps_kind = |kind| operands[0].is(kind) && native.never_fails.contains(&kind);
                     // What gives its argument's kind, as `Date.StartOfMonth` does, gives that of its sample.
                     let kind = native.gives.kind.or(trial.as_ref().map(Value::kind).filter(|&kind| keeps_kind(kind)));
-                    Facts { kind, whole: native.gives.whole, nullable, fallible: trial.is_none() }
+                    Facts { kind, whole: native.gives.whole, nullable, fallible: trial.is_none(), unreadable: false }
                 }
                 None => Facts::UNKNOWN,
             },
             _ => Facts::UNKNOWN,
-        }
+        };
+        let unhandled = &operands[usize::from(matches!(apply.op, RowOp::Otherwise))..];
+        Facts { unreadable: unhandled.iter().any(|operand| operand.unreadable), ..facts }
+    }
+
+    /// Whether this is a `try` that an unreadable cell would make a difference to.
+    pub(super) fn handles_unreadable(&self, schema: &Schema) -> bool {
+        let Some((RowOp::Otherwise, [body, default])) = self.parts() else { return false };
+        let mut handles = false;
+        body.visit(&mut |expr| {
+            let other = expr.as_column().filter(|&column| Some(column) != default.as_column());
+            handles |= other.is_some_and(|column| schema[column].facts.unreadable);
+        });
+        handles
     }
 
     /// For `explain`: names the innermost part that can raise.

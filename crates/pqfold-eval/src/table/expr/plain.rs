@@ -24,7 +24,7 @@ impl RowExpr {
     }
 
     fn spelt_out(&self, schema: &Schema) -> Self {
-        let Self::Apply(apply) = self else { return self.clone() };
+        let (Self::Apply(apply), false) = (self, self.handles_unreadable(schema)) else { return self.clone() };
         let operands: Vec<Self> = deep(|| apply.operands.iter().map(|operand| operand.spelt_out(schema)).collect());
         let of = |op, operands| Self::apply_at(op, operands, apply.place.clone());
         let equal = |left: &Self, right: &Self| {

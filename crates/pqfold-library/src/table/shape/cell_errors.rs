@@ -8,7 +8,7 @@ use crate::table::arguments::{operations, positions};
 /// Keeps the rows that have an error in one of `columns`, or the rows that have none.
 fn by_errors(table: &Table, columns: &Value, with_errors: bool) -> Result<Table> {
     let columns = if columns.is_null() { (0..table.width()).collect() } else { positions(table, columns)? };
-    let fallible = columns.into_iter().filter(|&column| table.schema()[column].facts.fallible);
+    let fallible = columns.into_iter().filter(|&column| table.schema()[column].facts.may_be_error());
     let sound = fallible.rfold(RowExpr::constant(!with_errors), |rest, column| {
         RowExpr::apply(RowOp::Then, vec![RowExpr::Column(column), rest])
     });
@@ -36,7 +36,7 @@ fn replace_error_values(table: &Table, replacements: &List) -> Result<Table> {
     let mut outputs = table.keep_all();
     for replacement in operations(replacements, 2)? {
         let (field, cell) = &mut outputs[table.schema().index(&replacement.column)?];
-        if field.facts.fallible {
+        if field.facts.may_be_error() {
             *cell = RowExpr::apply(RowOp::Otherwise, vec![cell.clone(), RowExpr::Constant(replacement.operand)]);
         }
     }
