@@ -147,9 +147,12 @@ impl Column {
     /// Adds a cell to a key, or raises its error.
     #[inline]
     pub fn push_key(&self, row: usize, key: &mut Key) -> Result<()> {
-        match self.text(row) {
-            Some(text) => key.push_text(text),
-            None => key.push(&self.get(row).into_value()?)?,
+        match &self.array {
+            Array::Text(texts) if texts.is_valid(row) => key.push_text(texts.value(row)),
+            Array::Int(wholes) if wholes.is_valid(row) => key.push_number(&crate::Number::Int(wholes.value(row))),
+            Array::Float(floats) if floats.is_valid(row) => key.push_number(&crate::Number::Float(floats.value(row))),
+            Array::Ticks(kind, ticks) if ticks.is_valid(row) => key.push_word(*kind, ticks.value(row)),
+            _ => key.push(&self.get(row).into_value()?)?,
         }
         Ok(())
     }

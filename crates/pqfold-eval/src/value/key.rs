@@ -58,10 +58,12 @@ impl Key {
         }
     }
 
+    #[inline]
     fn push_kind(&mut self, kind: Kind) {
         self.0.push(kind as u8 + 1);
     }
 
+    #[inline]
     fn push_signed(&mut self, whole: i64) {
         self.0.extend_from_slice(&(whole as u64 ^ 1 << 63).to_be_bytes());
     }
@@ -74,9 +76,16 @@ impl Key {
         if float.is_nan() { i64::MIN } else { bits ^ ((bits >> 63) as u64 >> 1) as i64 }
     }
 
-    fn push_number(&mut self, number: &Number) {
+    #[inline(always)]
+    pub(crate) fn push_word(&mut self, kind: Kind, word: i64) {
+        self.push_kind(kind);
+        self.push_signed(word);
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_number(&mut self, number: &Number) {
         let (float, excess) = number.split();
-        self.push_signed(Self::ordered_bits(float));
+        self.push_word(Kind::Number, Self::ordered_bits(float));
         self.0.push((excess.signum() + 1) as u8);
         if excess != 0 {
             self.0.extend_from_slice(&excess.to_be_bytes());
@@ -84,12 +93,11 @@ impl Key {
     }
 
     fn push_at(&mut self, value: &Value, depth: usize) -> Result<()> {
-        if let Value::Text(text) = value.plain() {
-            self.push_text(text);
-            return Ok(());
+        if !matches!(value.plain(), Value::Text(_) | Value::Number(_)) {
+            self.push_kind(value.kind());
         }
-        self.push_kind(value.kind());
         match value.plain() {
+            Value::Text(text) => self.push_text(text),
             Value::Logical(logical) => self.0.push((*logical).into()),
             Value::Number(number) => self.push_number(number),
             Value::DateTimeZone(zoned) => self.push_signed(zoned.utc_ticks()),
