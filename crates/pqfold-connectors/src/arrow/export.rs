@@ -94,6 +94,11 @@ impl Cells<'_> {
             (Float32 | Float64, _) => {
                 Arc::new(self.each::<_, Float64Array>(|value| exact_float(value.as_number().ok()?, *ty == Float32))?)
             }
+            (&Decimal128(precision, scale @ 0..), Some(Array::Float(floats)))
+                if let Some(units) = all_short(floats, precision, scale as u8) =>
+            {
+                Arc::new(units.with_data_type(ty.clone()))
+            }
             (&Decimal128(precision, scale @ 0..), _) => {
                 let units = self
                     .each::<_, Decimal128Array>(|value| exact_units(value.as_number().ok()?, precision, scale as u8))?;
@@ -164,16 +169,29 @@ fn exact_float(number: &Number, single: bool) -> Option<f64> {
     number.order(&Number::Float(float)).is_eq().then_some(float)
 }
 
+fn factor(scale: u8) -> Option<f64> {
+    10_u64.checked_pow(scale.into()).map(|factor| factor as f64)
+}
+
+/// Printing the digits is slow, and a short decimal can be recognised without it.
+#[inline]
+fn short_units(float: f64, factor: f64) -> Option<i64> {
+    let units = (float * factor + 0.5_f64.copysign(float)) as i64;
+    (units.unsigned_abs() < Number::SAFE_DIGITS as u64 && units as f64 / factor == float).then_some(units)
+}
+
+fn all_short(floats: &Float64Array, precision: u8, scale: u8) -> Option<Decimal128Array> {
+    let (factor, limit) = (factor(scale)?, 10_u64.saturating_pow(precision.into()));
+    let units = |float| short_units(float, factor).filter(|units| units.unsigned_abs() < limit).map(i128::from);
+    floats.try_unary(|float| units(float).ok_or(())).ok()
+}
+
 #[inline]
 fn exact_units(number: &Number, precision: u8, scale: u8) -> Option<i128> {
-    // Printing the digits is slow, and a short decimal can be recognised without it.
-    let short = |float: f64| {
-        let factor = 10_u64.checked_pow(scale.into())? as f64;
-        let units = (float * factor).round();
-        (units.abs() < Number::SAFE_DIGITS as f64 && units / factor == float).then_some(units as i64 as i128)
-    };
     let units = match number {
-        Number::Float(float) if let Some(units) = short(*float) => units,
+        Number::Float(float) if let Some(units) = factor(scale).and_then(|factor| short_units(*float, factor)) => {
+            units.into()
+        }
         other => other.to_decimal()?.units_at(scale)?,
     };
     Decimal { units, scale }.fits(precision).then_some(units)
