@@ -171,6 +171,14 @@ impl SqlColumn {
         };
         let ty = if nullable { ty.to_nullable() } else { ty };
         let may_be_unreadable = !matches!(storage, Storage::Logical | Storage::Integer | Storage::Text);
-        Self { name, native_type: native_type.into(), ty, storage, read: "?", has_own_collation: false, may_be_unreadable }
+        Self {
+            name,
+            native_type: native_type.into(),
+            ty,
+            storage,
+            read: "?",
+            has_own_collation: false,
+            may_be_unreadable,
+        }
     }
 }

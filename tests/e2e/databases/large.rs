@@ -109,3 +109,19 @@ fn postgres_cells_are_read_as_the_items_of_arrays_are() {
         assert_eq!(database.json(r#"Table.RowCount(table("t"))"#), json!(values.split(", ").count()));
     }
 }
+
+#[test]
+fn a_lookup_for_each_row_sends_few_statements() {
+    let database = Database::postgres();
+    database.sql(
+        "CREATE TABLE t AS SELECT n AS id, 2 * n AS v FROM generate_series(1, 1000) n;
+        CREATE FUNCTION statement() RETURNS text STABLE LANGUAGE sql AS 'SELECT statement_timestamp()::text';
+        CREATE VIEW w AS SELECT *, statement() FROM t",
+    );
+    let found = r#"let w = table("w") in List.Buffer(List.Transform({1..1000}, each w{[id = _]}))"#;
+    let summary = format!(
+        "let found = Table.FromRecords({found}) in {{List.Sum(found[v]), List.Count(List.Distinct(found[statement]))}}"
+    );
+    let summary = database.json(&summary);
+    assert!(summary[0] == 1_001_000 && summary[1].as_u64() < Some(50), "{summary}");
+}

@@ -169,7 +169,8 @@ fn postgres_compares_columns_of_different_collations() {
 #[test]
 fn a_cell_that_cannot_be_read_is_an_error_that_can_be_handled() {
     for (database, odd) in [(Database::sqlite(), "31/01/2026"), (Database::postgres(), "infinity")] {
-        database.sql(&format!("CREATE TABLE t (id int, day date); INSERT INTO t VALUES (1, '2026-01-31'), (2, '{odd}')"));
+        database
+            .sql(&format!("CREATE TABLE t (id int, day date); INSERT INTO t VALUES (1, '2026-01-31'), (2, '{odd}')"));
         let handled = r#"let t = table("t") in {
             Table.RemoveRowsWithErrors(t)[id], Table.SelectRowsWithErrors(t)[id],
             Table.ReplaceErrorValues(t, {"day", 0})[day],

@@ -68,11 +68,7 @@ fn read(
     out.start(columns.len());
     while let Some(row) = rows.next()? {
         for (at, (column, builder)) in columns.iter().zip(&mut out.columns).enumerate() {
-            // Moving the cell out, as `?` would, stalls the processor on the fields that have just been written.
-            match row.get_ref(at) {
-                Ok(ref cell) => decode::cell(cell, column, builder),
-                Err(error) => return Err(error),
-            }
+            decode::cell(&row.get_ref(at)?, column, builder);
         }
         if !out.end_row() {
             break;

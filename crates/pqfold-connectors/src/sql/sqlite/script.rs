@@ -119,7 +119,7 @@ impl File {
             while let Some(row) = rows.next()? {
                 for (at, ((output, column), builder)) in columns.iter().zip(builders(out)).enumerate() {
                     match output.is_stored {
-                        true => decode::cell(row.get_ref(at)?, column, builder),
+                        true => decode::cell(&row.get_ref(at)?, column, builder),
                         false => builder.push(output.value(decode::as_stored(row.get_ref(at)?))),
                     }
                 }

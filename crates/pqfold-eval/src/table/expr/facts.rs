@@ -50,7 +50,13 @@ impl Facts {
             kind => kind.filter(|&kind| other.is(kind)),
         };
         let (nullable, fallible) = (self.nullable || other.nullable, self.fallible || other.fallible);
-        Self { kind, whole: self.whole && other.whole, nullable, fallible, unreadable: self.unreadable || other.unreadable }
+        Self {
+            kind,
+            whole: self.whole && other.whole,
+            nullable,
+            fallible,
+            unreadable: self.unreadable || other.unreadable,
+        }
     }
 
     fn failing_unless(self, safe: bool) -> Self {
@@ -151,9 +157,9 @@ impl RowExpr {
             (RowOp::Binary(BinaryOp::Concat | BinaryOp::Meta), _) => Facts::UNKNOWN,
             (RowOp::Unary(_) | RowOp::Binary(_), _) if all(Kind::Number) => result(Kind::Number),
             (RowOp::Lazy(LazyOp::Coalesce), [left, right]) => Facts { nullable: right.nullable, ..left.or(*right) },
-            (RowOp::If, [condition, then, otherwise]) => {
-                then.or(*otherwise).failing_unless(Facts { unreadable: false, ..*condition } == Facts::of(Kind::Logical))
-            }
+            (RowOp::If, [condition, then, otherwise]) => then
+                .or(*otherwise)
+                .failing_unless(Facts { unreadable: false, ..*condition } == Facts::of(Kind::Logical)),
             (RowOp::Otherwise, [body, default]) => Facts { fallible: default.fallible, ..body.or(*default) },
             (RowOp::Then, [first, second]) => second.failing_unless(!first.fallible),
             (RowOp::Is(_), [value]) => Facts::of(Kind::Logical).failing_unless(!value.fallible),
