@@ -25,7 +25,9 @@ pub enum Route {
     /// In the engine, unless all the rows are already values in memory.
     #[default]
     Auto,
+    /// Row by row.
     Rows,
+    /// In the engine, on columns.
     Engine,
 }
 

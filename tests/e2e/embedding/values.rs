@@ -1,6 +1,7 @@
 //! Values in and out, errors, and threads.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use chrono::{NaiveDate, NaiveDateTime};
 use miette::Diagnostic;
@@ -107,6 +108,25 @@ fn many_threads_share_a_project_and_a_session() {
                     assert_eq!(sum.as_i32().unwrap(), 500_500 + n);
                 }
             });
+        }
+    });
+}
+
+#[test]
+fn threads_that_enter_a_cycle_at_different_ends_get_its_error() {
+    let arrived = AtomicUsize::new(0);
+    let meet = move |_: &[Value]| {
+        arrived.fetch_add(1, Ordering::SeqCst);
+        while arrived.load(Ordering::SeqCst) < 2 {
+            std::thread::yield_now();
+        }
+        Ok(1.into())
+    };
+    let section = "section S; shared A = Meet() + B; shared B = Meet() + A;";
+    let session = &with_inputs(section, Inputs::new().function("Meet", "()", meet)).start().unwrap();
+    std::thread::scope(|scope| {
+        for thread in ["A", "B"].map(|query| scope.spawn(move || session.value(query))) {
+            assert!(thread.join().unwrap().unwrap_err().message().contains("cyclic"));
         }
     });
 }

@@ -11,6 +11,7 @@ impl Table {
         Self::new(cx, Step::Literal(Arc::new(rows)), Vec::new(), schema.without_facts())
     }
 
+    /// The rows of a connector's source.
     pub fn from_source(cx: &Context, source: Arc<dyn Source>) -> Self {
         let schema = source.schema().clone();
         Self::new(cx, Step::Scan(source), Vec::new(), schema)
@@ -21,6 +22,7 @@ impl Table {
         RowExpr::call(self.context(), function, vec![RowExpr::row(self.schema())])
     }
 
+    /// The rows for which `condition` is true.
     pub fn filter(&self, condition: RowExpr) -> Self {
         self.then(Step::Filter(condition), self.schema().clone())
     }
@@ -44,6 +46,7 @@ impl Table {
         (self.schema()[column].clone(), RowExpr::Column(column))
     }
 
+    /// Every column, unchanged, for [`Table::project`].
     pub fn keep_all(&self) -> Vec<(Field, RowExpr)> {
         (0..self.width()).map(|column| self.keep(column)).collect()
     }
@@ -99,6 +102,7 @@ impl Table {
         self.then(Step::Index, schema.with_keys(self.schema().keys().to_vec()))
     }
 
+    /// Up to `take` rows, after the first `skip`.
     pub fn slice(&self, skip: usize, take: Option<usize>) -> Self {
         // A loop that drops one row at a time must not pile up steps.
         if let (&Step::Slice { skip: before, take: None }, true) =
@@ -121,10 +125,12 @@ impl Table {
         self.slice(0, None)
     }
 
+    /// A stable sort.
     pub fn sort(&self, keys: Vec<SortKey>) -> Self {
         if keys.is_empty() { self.clone() } else { self.then(Step::Sort(keys), self.schema().clone()) }
     }
 
+    /// The first row for each value of the `keys` columns.
     pub fn distinct(&self, keys: Vec<usize>) -> Self {
         let keys = self.without_implied(&keys);
         if keys.is_empty() { self.slice(0, Some(1)) } else { self.then(Step::Distinct(keys), self.schema().clone()) }

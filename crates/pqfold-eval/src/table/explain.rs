@@ -9,6 +9,7 @@ use super::{Description, Origin, RowExpr, Step, Table};
 use crate::limits::{deep, guard};
 use crate::{Error, Kind, Result, Script, Span, Value};
 
+/// Where the steps of a query run, and what it reads.
 #[derive(Default)]
 pub struct Explanation {
     /// In the order in which rows pass through them.
@@ -17,9 +18,13 @@ pub struct Explanation {
     pub scans: Vec<Description>,
 }
 
+/// Where one step runs.
 pub struct StepReport {
+    /// The call that made it.
     pub origin: Option<Origin>,
+    /// In the source, here, or both.
     pub runs: Runs,
+    /// Why it did not fold, or is checked again.
     pub reasons: Vec<String>,
     /// Whether this is a filter over a source that can take filters, and some of it does not get there.
     pub is_unfolded_filter: bool,
@@ -56,16 +61,20 @@ impl StepReport {
 pub enum Runs {
     /// Nowhere, as nothing reads its result.
     Skipped,
+    /// In the source.
     Source,
     /// In the source, and again here on the rows that it returns.
     Rechecked,
     /// Some conditions or columns in the source, and the others here.
     Partly,
+    /// Here, on columns.
     Engine,
+    /// Here, row by row.
     Rows,
 }
 
 impl Table {
+    /// Says where each step runs, without reading the rows.
     pub fn explain(&self) -> Result<Explanation> {
         let mut explainer = Explainer::default();
         explainer.add_plan(&self.without_navigation(), false)?;

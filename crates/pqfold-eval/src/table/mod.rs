@@ -40,6 +40,7 @@ pub type Row = Vec<Lazy>;
 /// An error here ends the table. An error in a cell belongs to that cell alone.
 pub type Rows = Box<dyn Iterator<Item = Result<Row>> + Send>;
 
+/// An M table. It is a lazy plan, which runs whenever its rows are read.
 #[derive(Clone)]
 pub struct Table(Arc<Deep<Plan>>);
 
@@ -206,10 +207,12 @@ impl Table {
         self.step().stops_folding()
     }
 
+    /// The last step of the plan.
     pub fn step(&self) -> &Step {
         &self.0.step
     }
 
+    /// The tables that the last step reads.
     pub fn inputs(&self) -> &[Table] {
         &self.0.inputs
     }
@@ -228,18 +231,22 @@ impl Table {
         })
     }
 
+    /// The columns, with their types.
     pub fn schema(&self) -> &Schema {
         &self.0.schema
     }
 
+    /// The names of the columns.
     pub fn names(&self) -> &Names {
         self.schema().names()
     }
 
+    /// The number of columns.
     pub fn width(&self) -> usize {
         self.schema().len()
     }
 
+    /// The evaluation that it belongs to.
     pub fn context(&self) -> &Context {
         &self.0.cx
     }
@@ -249,6 +256,7 @@ impl Table {
         self.0.in_memory
     }
 
+    /// The call that made the last step.
     pub fn origin(&self) -> Option<&Origin> {
         self.0.origin.get()
     }

@@ -74,6 +74,7 @@ impl Table {
         rows::execute(self)
     }
 
+    /// As [`Table::rows`], with each row as a record.
     pub fn records(&self) -> Result<impl Iterator<Item = Result<Record>> + Send + use<>> {
         let names = self.names().clone();
         Ok(self.rows()?.map(move |row| Ok(Record::new(names.clone(), row?))))
@@ -110,6 +111,7 @@ impl Table {
         })
     }
 
+    /// The row at a position, counted from 0.
     pub fn row_at(&self, index: usize) -> Result<Option<Record>> {
         match self.step() {
             Step::Literal(rows) => Ok(rows.get(index).map(|row| Record::new(self.names().clone(), row.clone()))),

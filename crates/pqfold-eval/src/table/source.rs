@@ -101,9 +101,11 @@ pub struct Wanted {
     pub name: Text,
 }
 
+/// Something that a query reads.
 pub struct Description {
     /// Holds no secret.
     pub name: String,
+    /// What is sent, if it is a database.
     pub statement: Option<Statement>,
 }
 
@@ -116,6 +118,8 @@ impl From<String> for Description {
 /// SQL, and the values bound to it.
 #[derive(Clone, Debug, Default)]
 pub struct Statement {
+    /// With a placeholder for each parameter.
     pub sql: String,
+    /// In the order of their numbers.
     pub parameters: Vec<Value>,
 }

@@ -37,6 +37,7 @@ impl<F: Fn() -> Result<Reader> + Send + Sync + 'static> BinarySource for F {
     }
 }
 
+/// Bytes in memory, or a source such as a file that is read only as far as needed.
 #[derive(Clone)]
 pub struct Binary(Arc<Deep<Content>>);
 
@@ -46,14 +47,17 @@ enum Content {
 }
 
 impl Binary {
+    /// Bytes in memory.
     pub fn new(bytes: impl Into<Bytes>) -> Self {
         Self(Arc::new(Deep::new(Content::Bytes(bytes.into()))))
     }
 
+    /// Bytes that are read when they are needed.
     pub fn from_source(source: impl BinarySource) -> Self {
         Self(Arc::new(Deep::new(Content::Source(Box::new(source)))))
     }
 
+    /// A reader from the first byte.
     pub fn open(&self) -> Result<Reader> {
         match &**self.0 {
             Content::Bytes(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
@@ -61,6 +65,7 @@ impl Binary {
         }
     }
 
+    /// The bytes, if they need no reading.
     pub fn in_memory(&self) -> Option<&Bytes> {
         match &**self.0 {
             Content::Bytes(bytes) => Some(bytes),
@@ -68,6 +73,7 @@ impl Binary {
         }
     }
 
+    /// The length, if it is known without reading.
     pub fn known_len(&self) -> Option<u64> {
         match &**self.0 {
             Content::Bytes(bytes) => Some(bytes.len() as u64),

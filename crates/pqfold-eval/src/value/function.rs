@@ -82,6 +82,7 @@ impl std::fmt::Display for Signature {
     }
 }
 
+/// An M function.
 #[derive(Clone)]
 pub struct Function(Arc<Deep<Callable>>);
 
@@ -116,6 +117,7 @@ impl Function {
         Self::of(Callable::Rust { signature, body: Box::new(body), tag: Box::new(tag) })
     }
 
+    /// The data that [`Function::tagged`] gave it.
     pub fn tag<T: Any>(&self) -> Option<&T> {
         match self.callable() {
             Callable::Rust { tag, .. } => tag.downcast_ref(),
@@ -136,6 +138,7 @@ impl Function {
         if let Callable::Native(_, cx) = self.callable() { Some(cx) } else { None }
     }
 
+    /// Its parameters, and the kind of its result.
     pub fn signature(&self) -> &Signature {
         match self.callable() {
             Callable::Closure(lambda, _) => &lambda.signature,
@@ -144,6 +147,7 @@ impl Function {
         }
     }
 
+    /// Checks the arguments, and calls it.
     #[inline]
     pub fn call(&self, arguments: &[Value]) -> Result<Value> {
         guard(|| match self.callable() {

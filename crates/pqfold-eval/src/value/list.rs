@@ -12,6 +12,7 @@ use crate::{Error, Lazy, Result, Table, Value};
 /// An error here ends the list. An error inside an item belongs to that item alone.
 pub type Items = Box<dyn Iterator<Item = Result<Lazy>> + Send>;
 
+/// An M list. Its items are lazy, and may be produced as they are read.
 #[derive(Clone)]
 pub struct List(Arc<Shared>);
 
@@ -38,6 +39,7 @@ impl List {
         Self(Arc::new(Shared { content: Deep::new(content), aids: OnceLock::new() }))
     }
 
+    /// Items in memory.
     pub fn new(items: Vec<Lazy>) -> Self {
         Self::of(Content::Items(items))
     }
@@ -102,10 +104,12 @@ impl List {
         }
     }
 
+    /// For [`List::has_id`].
     pub fn id(&self) -> ListId {
         ListId(Arc::downgrade(&self.0))
     }
 
+    /// Whether this is the very list that gave `id`.
     pub fn has_id(&self, id: &ListId) -> bool {
         Arc::as_ptr(&self.0) == id.0.as_ptr()
     }
@@ -131,6 +135,7 @@ impl List {
         }
     }
 
+    /// The length. No item is evaluated.
     pub fn count(&self) -> Result<usize> {
         match (self.known_len(), &*self.0.content) {
             (Some(len), _) => Ok(len),
@@ -140,6 +145,7 @@ impl List {
         }
     }
 
+    /// The item at a position, counted from 0.
     pub fn get(&self, index: usize) -> Result<Option<Lazy>> {
         match &*self.0.content {
             Content::Items(items) => Ok(items.get(index).cloned()),

@@ -38,22 +38,38 @@ use crate::{Assertion, Error, Kind, Result, Table};
 /// Match on [`Value::plain`], so that a value with metadata is not missed. The `as_` methods do.
 #[derive(Clone, Default)]
 pub enum Value {
+    /// `null`
     #[default]
     Null,
+    /// `true` or `false`.
     Logical(bool),
+    /// A double, a 64-bit integer or a decimal.
     Number(Number),
+    /// Derefs to `str`.
     Text(Text),
+    /// A day.
     Date(Date),
+    /// A time of day.
     Time(Time),
+    /// A date and a time, with no zone.
     DateTime(DateTime),
+    /// A date and a time, with an offset from UTC.
     DateTimeZone(Arc<DateTimeZone>),
+    /// A length of time.
     Duration(Duration),
+    /// Bytes.
     Binary(Binary),
+    /// Lazy items.
     List(List),
+    /// Lazy fields.
     Record(Record),
+    /// Lazy rows.
     Table(Table),
+    /// One written in M, or in Rust.
     Function(Function),
+    /// A type, as a value.
     Type(Type),
+    /// Any of the others, with metadata or an ascribed type.
     Annotated(Arc<Annotated>),
 }
 
@@ -69,6 +85,7 @@ pub struct Annotated {
 
 macro_rules! accessors {
     ($($method:ident $kind:ident $result:ty, $inner:ident => $read:expr;)*) => {$(
+        #[doc = concat!("Fails unless it is a [`Kind::", stringify!($kind), "`].")]
         #[inline]
         pub fn $method(&self) -> Result<$result> {
             match self.plain() {
@@ -89,6 +106,7 @@ impl Value {
         }
     }
 
+    /// Its primitive type.
     #[inline]
     pub fn kind(&self) -> Kind {
         match self {
@@ -111,6 +129,7 @@ impl Value {
         }
     }
 
+    /// Whether it is null, with or without metadata.
     #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self.plain(), Value::Null)
@@ -139,6 +158,7 @@ impl Value {
         self.as_number()?.to_i64().ok_or_else(|| out_of_range().with_detail(self.clone()))
     }
 
+    /// As [`Value::as_i64`], in 32 bits.
     pub fn as_i32(&self) -> Result<i32> {
         let out_of_range = || Error::expression("The number is out of range of a 32 bit integer value.");
         let whole = self.as_number()?.to_i64().and_then(|whole| whole.try_into().ok());
@@ -172,6 +192,7 @@ impl Value {
         }
     }
 
+    /// What `Value.Metadata` gives, unless that is empty.
     pub fn metadata(&self) -> Option<&Record> {
         match self {
             Value::Annotated(annotated) => annotated.metadata.as_ref(),
@@ -204,6 +225,7 @@ impl Value {
         self.annotate(self.metadata().cloned(), Some(ty))
     }
 
+    /// What `Value.Type` gives.
     pub fn type_of(&self) -> Type {
         match (self.ascribed(), self.plain()) {
             (Some(ty), _) => ty.clone(),

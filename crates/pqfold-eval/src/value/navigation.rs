@@ -25,6 +25,7 @@ impl Value {
         self.with_metadata(mark(identity))
     }
 
+    /// What tells a related row or table from another, if this is one.
     #[inline]
     pub fn navigation_identity(&self) -> Option<&Value> {
         self.metadata()?.cell(MARK)?.ready()

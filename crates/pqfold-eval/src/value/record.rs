@@ -79,6 +79,7 @@ impl PartialEq for Names {
     }
 }
 
+/// An M record. Its fields are lazy.
 #[derive(Clone)]
 pub struct Record(Arc<Fields>);
 
@@ -88,6 +89,7 @@ struct Fields {
 }
 
 impl Record {
+    /// There is a cell for each name.
     #[inline]
     pub fn new(names: Names, cells: Vec<Lazy>) -> Self {
         debug_assert_eq!(names.len(), cells.len());
@@ -100,28 +102,34 @@ impl Record {
         Ok(Self::new(Names::distinct(names)?, cells))
     }
 
+    /// The names of the fields, in order.
     #[inline]
     pub fn names(&self) -> &Names {
         &self.0.names
     }
 
+    /// The fields, unevaluated.
     #[inline]
     pub fn cells(&self) -> &[Lazy] {
         &self.0.cells
     }
 
+    /// The number of fields.
     pub fn len(&self) -> usize {
         self.names().len()
     }
 
+    /// Whether it has no field.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
+    /// Each name, with its unevaluated field.
     pub fn iter(&self) -> impl Iterator<Item = (&Text, &Lazy)> {
         self.names().iter().zip(self.cells())
     }
 
+    /// A field, unevaluated.
     #[inline]
     pub fn cell(&self, name: &str) -> Option<&Lazy> {
         self.names().position(name).map(|at| &self.cells()[at])
