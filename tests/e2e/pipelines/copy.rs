@@ -188,6 +188,15 @@ fn tables_are_created_replaced_and_merged() {
     assert_eq!(job.delta_rows("lake/Tables/t"), json!([["1.5"]]));
 }
 
+/// A server's catalog lists it, so an export of every table asks for it.
+#[test]
+fn the_table_of_marks_can_be_copied() {
+    let job = Folder::with_stores();
+    job.select("Db", "CREATE PROCEDURE p AS SELECT 1");
+    let run = job.pipeline(json!([copy("Copy", plain(sql_table("pqfold_marks_v1")), plain(csv("marks.csv")))])).run();
+    assert_eq!(step(&run, "Copy")["output"]["rowsCopied"], 1);
+}
+
 #[test]
 fn passes_that_append_at_once_lose_nothing() {
     let job = Folder::with_stores();

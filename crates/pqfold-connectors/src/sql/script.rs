@@ -87,7 +87,6 @@ fn patient(cx: &Context, name: &str, connection: &SqlConnection) -> Result<Arc<d
 /// A table or a view, found in any letter case. If there is none, the error's reason is `DataSource.NotFound`.
 pub fn find_table(cx: &Context, name: &str, connection: &SqlConnection, wanted: &Name) -> Result<SqlTable> {
     let (default, mut tables) = patient(cx, name, connection)?.listing()?;
-    tables.retain(|table| table.name.as_str() != MARKS);
     let wanted = match (&connection.server, wanted.schema()) {
         (Server::Sqlite(_), _) => format!("dbo.{}", wanted.flat()),
         (_, "dbo") => format!("{default}.{}", wanted.name),
@@ -96,8 +95,9 @@ pub fn find_table(cx: &Context, name: &str, connection: &SqlConnection, wanted: 
     let names: Vec<String> = tables.iter().map(|table| format!("{}.{}", table.schema, table.name)).collect();
     let alike = || names.iter().position(|own| own.to_lowercase() == wanted.to_lowercase());
     names.iter().position(|own| *own == wanted).or_else(alike).map(|at| tables.swap_remove(at)).ok_or_else(|| {
-        Error::new("DataSource.NotFound", format!("The database '{name}' has no table '{wanted}'."))
-            .with_hint(suggest::among(&wanted, "tables", names.iter().map(String::as_str)))
+        Error::new("DataSource.NotFound", format!("The database '{name}' has no table '{wanted}'.")).with_hint(
+            suggest::among(&wanted, "tables", names.iter().map(String::as_str).filter(|it| !it.ends_with(MARKS))),
+        )
     })
 }
 
