@@ -110,6 +110,8 @@ fn a_wrong_declared_range_loses_nothing_in_silence() {
     for range in ["", r#"<dimension ref="A1"/>"#, r#"<dimension ref="A1:C2"/>"#] {
         assert_eq!(declaring(range).quietly(&rows("Sheet")), all);
     }
+    let undeclared = workbook("sheet['B2'] = 1", "patch(b'<dimension[^>]*>', b'')");
+    assert_eq!(undeclared.quietly(&rows("Sheet")), json!([[null, null], [null, 1]]));
     let narrow = declaring(r#"<dimension ref="A1:B3"/>"#);
     assert_eq!(narrow.warning(&rows("Sheet"), &["A1:B3", "InferSheetDimensions"]), json!([[0, 0], [1, 1], [2, 2]]));
     assert_eq!(narrow.quietly(&rows("Sheet").replace("null, true", "[InferSheetDimensions = true]")), all);

@@ -38,7 +38,7 @@ impl Xlsx {
     /// The range that the file says that a sheet uses, if a sheet can have it.
     pub fn declared(&self, sheet: &str) -> Result<Option<Dimensions>> {
         let range = self.in_sheet(sheet, false, |xml| rows::start(&mut Markup::new(xml)))?;
-        Ok(range.and_then(|range| parse_range(&range)))
+        Ok(parse_range(range.as_deref().unwrap_or("A1")))
     }
 
     /// Gives `push` each cell's row and column, its value and whether its format shows a time, until that says false.
