@@ -22,11 +22,14 @@ const SEGMENT: usize = 16 << 20;
 thread_local!(static SEGMENTS: Cell<usize> = const { Cell::new(0) });
 
 /// Call this before allocating a text or binary whose size the script chose.
+#[inline(always)]
 pub fn check_bytes(bytes: usize) -> Result<()> {
     const ALWAYS_ALLOWED: usize = 1 << 20;
-    if bytes <= ALWAYS_ALLOWED {
-        return Ok(());
-    }
+    if bytes <= ALWAYS_ALLOWED { Ok(()) } else { check_many_bytes(bytes) }
+}
+
+#[cold]
+fn check_many_bytes(bytes: usize) -> Result<()> {
     if Watch::current().and_then(|watch| watch.largest_value()).is_some_and(|largest| bytes > largest) {
         return Err(Error::limit("A text or binary value is larger than the ceiling on memory."));
     }
@@ -81,12 +84,18 @@ pub fn nested<T>(depth: usize, walk: impl FnOnce() -> Result<T>) -> Result<T> {
 /// Runs one level of a recursion, on a new stack segment if this one is nearly full. Fails if the run is stopped.
 #[inline]
 pub fn guard<T>(recurse: impl FnOnce() -> Result<T>) -> Result<T> {
-    watch::check()?;
-    if stacker::remaining_stack().is_some_and(|left| left > HEADROOM) { recurse() } else { grow(recurse) }
+    if has_room() { recurse() } else { grow(recurse) }
+}
+
+/// Whether [`guard`] would do nothing but recurse.
+#[inline(always)]
+pub(crate) fn has_room() -> bool {
+    watch::check().is_ok() && stacker::remaining_stack().is_some_and(|left| left > HEADROOM)
 }
 
 #[cold]
 fn grow<T>(recurse: impl FnOnce() -> Result<T>) -> Result<T> {
+    watch::check()?;
     let segments = SEGMENTS.get();
     if segments * SEGMENT >= MAX_STACK_BYTES {
         return Err(Error::limit("Evaluation resulted in a stack overflow and cannot continue.")

@@ -3,13 +3,15 @@
 mod external;
 mod keys;
 mod order;
+mod ranks;
 
 use std::sync::Arc;
 
-pub use order::{as_integers, order};
+pub use order::order;
 use pqfold_eval::column::{Array, BATCH_ROWS, Batch, Batches, later};
 use pqfold_eval::table::SortKey;
 use pqfold_eval::{Result, Table};
+pub use ranks::as_integers;
 
 use crate::flow::Flow;
 use crate::memory::{Budget, Heap};

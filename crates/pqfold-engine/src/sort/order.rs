@@ -1,149 +1,155 @@
-//! The stable order of rows in memory. Each key becomes a small integer, and those are packed with the row's
-//! position into one, which sorts far faster than anything that looks at columns.
+//! The stable order of rows in memory. The keys' ranks, laid end to end, are one long number. Its first bits are
+//! packed with the row's position into a word, and a radix sort orders those. Only ties go on to the next bits.
 
-use std::ops::{BitOr, Shl};
+use std::ops::Range;
 
-use datafusion::arrow::array::{Array as _, Int64Array, UInt32Array};
-use pqfold_eval::column::{Array, Batch, Column, Numbering};
+use datafusion::arrow::array::UInt32Array;
+use parking_lot::Mutex;
+use pqfold_eval::column::Batch;
+use pqfold_eval::limits::deep;
 use pqfold_eval::table::SortKey;
-use pqfold_eval::{Key, Result, threads};
+use pqfold_eval::{Result, threads};
+
+use super::ranks::Ranks;
 
 /// What finding the order takes, beside the rows.
-pub const BYTES_PER_ROW: usize = 24;
+pub const BYTES_PER_ROW: usize = 20;
 
-/// Integers in the order of the values, in which NaN is the least number.
-pub fn as_integers(array: &Array) -> Option<Int64Array> {
-    match array {
-        Array::Int(wholes) | Array::Ticks(_, wholes) => Some(wholes.clone()),
-        Array::Float(floats) => Some(floats.unary(Key::ordered_bits)),
-        _ => None,
-    }
-}
-
-/// A key as integers from 0 to `greatest`.
-struct Ranks {
-    of: RanksOf,
-    greatest: u64,
-    descending: bool,
-}
-
-enum RanksOf {
-    /// Null is 0, and the least value 1.
-    Integers {
-        values: Int64Array,
-        least: i64,
-        common_zeros: u32,
-    },
-    Listed(Vec<u32>),
-}
-
-impl Ranks {
-    fn new(column: &Column, descending: bool) -> Result<Self> {
-        if let Some(values) = column.plain().and_then(as_integers) {
-            let widen =
-                |(least, most, ones): (i64, i64, i64), value: i64| (least.min(value), most.max(value), ones | value);
-            let (least, most, ones) = match values.null_count() {
-                0 => values.values().iter().copied().fold((i64::MAX, i64::MIN, 0), widen),
-                _ => values.iter().flatten().fold((i64::MAX, i64::MIN, 0), widen),
-            };
-            // Whole days and seconds end in many zero bits.
-            let common_zeros = ones.trailing_zeros() % 64;
-            if let Some(greatest) = (most.abs_diff(least) >> common_zeros).checked_add(1) {
-                return Ok(Self { of: RanksOf::Integers { values, least, common_zeros }, greatest, descending });
-            }
-        }
-        let mut numbered = Numbering::new(1);
-        let (mut ranks, mut distinct, mut keys) = (Vec::with_capacity(column.len()), Vec::new(), Vec::new());
-        for batch in Batch::from(column.clone()).split() {
-            let added = numbered.add(&batch)?;
-            for &row in added.first_rows.values() {
-                let mut key = Key::default();
-                batch.columns[0].push_key(row as usize, &mut key)?;
-                let mut start = [0; 16];
-                start.iter_mut().zip(key.as_bytes()).for_each(|(place, &byte)| *place = byte);
-                distinct.push((u128::from_be_bytes(start), keys.len()));
-                keys.push(key);
-            }
-            ranks.extend(added.numbers);
-        }
-        sort(&mut distinct);
-        let mut rank_of_number = vec![0; distinct.len()];
-        distinct.chunk_by_mut(|a, b| a.0 == b.0).for_each(|alike| alike.sort_unstable_by_key(|&(_, at)| &keys[at]));
-        distinct.iter().zip(0..).for_each(|(&(_, number), rank)| rank_of_number[number] = rank);
-        ranks.iter_mut().for_each(|rank| *rank = rank_of_number[*rank as usize]);
-        Ok(Self { of: RanksOf::Listed(ranks), greatest: distinct.len().saturating_sub(1) as u64, descending })
-    }
-
-    fn bits(&self) -> u32 {
-        u64::BITS - self.greatest.leading_zeros()
-    }
-
-    #[inline]
-    fn get(&self, row: usize) -> u64 {
-        let rank = match &self.of {
-            RanksOf::Integers { values, .. } if values.is_null(row) => 0,
-            RanksOf::Integers { values, least, common_zeros } => {
-                (values.value(row).abs_diff(*least) >> common_zeros) + 1
-            }
-            RanksOf::Listed(ranks) => ranks[row].into(),
-        };
-        if self.descending { self.greatest - rank } else { rank }
-    }
-}
+const DIGIT_BITS: u32 = 11;
 
 /// Every key must have an order.
 pub fn order(rows: &Batch, keys: &[SortKey]) -> Result<UInt32Array> {
-    let position_bits = usize::BITS - rows.rows.leading_zeros();
-    let mut ranks: Vec<Ranks> =
-        keys.iter().map(|key| Ranks::new(&rows.columns[key.column], key.descending)).collect::<Result<_>>()?;
-    let mut order: Vec<u32> = (0..rows.rows as u32).collect();
-    // Keys that do not fit together are sorted by in several passes, the least important first.
-    while !ranks.is_empty() {
-        let (mut together, mut bits) = (Vec::new(), position_bits);
-        while let Some(key) = ranks.pop_if(|key| bits + key.bits() <= u128::BITS) {
-            bits += key.bits();
-            together.push(key);
-        }
-        match bits < u64::BITS {
-            true => reorder::<u64>(&mut order, &together, position_bits, |packed| packed as u32),
-            false => reorder::<u128>(&mut order, &together, position_bits, |packed| packed as u32),
-        }
+    const FEW_ROWS: usize = 1 << 14;
+    let ranks = keys.iter().map(|key| Ranks::new(&rows.columns[key.column], key.descending)).collect::<Result<_>>()?;
+    let keys = Keys { ranks, position_bits: (rows.rows | 1).ilog2() + 1 };
+    if rows.rows >= FEW_ROWS {
+        return Ok(keys.order_on_threads(rows.rows).into());
     }
-    Ok(order.into())
+    let mut words: Vec<u64> = (0..rows.rows as u64).collect();
+    keys.pack(&mut words, 0);
+    keys.sort(&mut words, 0, &mut Vec::new());
+    Ok(UInt32Array::from_iter_values(words.iter().map(|&word| keys.position(word))))
 }
 
-/// `keys` has the least important first.
-fn reorder<Packed>(order: &mut Vec<u32>, keys: &[Ranks], position_bits: u32, low_bits: impl Fn(Packed) -> u32)
-where
-    Packed: Copy + Ord + Send + From<u64> + Shl<u32, Output = Packed> + BitOr<Output = Packed>,
-{
-    let (mut packed, mut shift): (Vec<Packed>, _) =
-        ((0..order.len() as u64).map(Packed::from).collect(), position_bits);
-    for key in keys.iter().filter(|key| key.bits() > 0) {
-        packed
-            .iter_mut()
-            .zip(&*order)
-            .for_each(|(packed, &row)| *packed = *packed | Packed::from(key.get(row as usize)) << shift);
-        shift += key.bits();
-    }
-    if packed.is_sorted() {
-        return;
-    }
-    sort(&mut packed);
-    let positions = packed.into_iter().map(|packed| low_bits(packed) & ((1_u64 << position_bits) - 1) as u32);
-    *order = if order.is_sorted() { positions.collect() } else { positions.map(|at| order[at as usize]).collect() };
+struct Keys {
+    ranks: Vec<Ranks>,
+    position_bits: u32,
 }
 
-fn sort<T: Ord + Send>(items: &mut [T]) {
-    fn on_threads<T: Ord + Send>(items: &mut [T], threads: usize) {
-        if threads < 2 || items.len() < 1 << 16 {
-            return items.sort_unstable();
+impl Keys {
+    #[inline(always)]
+    fn position(&self, word: u64) -> u32 {
+        (word & ((1 << self.position_bits) - 1)) as u32
+    }
+
+    /// Above each word's position, puts that row's bits from `start` on.
+    fn pack(&self, words: &mut [u64], start: u32) {
+        let (end, mut key_end) = (start + u64::BITS - self.position_bits, 0);
+        words.iter_mut().for_each(|word| *word = self.position(*word).into());
+        for key in &self.ranks {
+            let from = start.max(key_end);
+            key_end += key.bits();
+            let to = end.min(key_end);
+            if from < to {
+                let (mask, dropped, shift) = ((1 << (to - from)) - 1, key_end - to, u64::BITS - (to - start));
+                for word in &mut *words {
+                    *word |= (key.get(self.position(*word) as usize) >> dropped & mask) << shift;
+                }
+            }
         }
-        let (lower, _, upper) = items.select_nth_unstable(items.len() / threads * (threads / 2));
-        std::thread::scope(|scope| {
-            scope.spawn(|| on_threads(lower, threads / 2));
-            on_threads(upper, threads - threads / 2);
+    }
+
+    /// `words` hold the bits from `start` on.
+    fn sort(&self, words: &mut [u64], start: u32, spare: &mut Vec<u64>) {
+        radix_sort(words, spare);
+        let next = start + u64::BITS - self.position_bits;
+        if next < self.ranks.iter().map(Ranks::bits).sum() {
+            for ties in words.chunk_by_mut(|a, b| (a ^ b) >> self.position_bits == 0).filter(|ties| ties.len() > 1) {
+                self.pack(ties, next);
+                deep(|| self.sort(ties, next, spare));
+            }
+        }
+    }
+
+    /// Packs the words of those rows a few at a time, so that they need no memory.
+    fn each_word(&self, rows: Range<usize>, mut visit: impl FnMut(usize, u64)) {
+        const AT_A_TIME: usize = 2048;
+        let mut words = Vec::new();
+        for start in rows.clone().step_by(AT_A_TIME) {
+            words.clear();
+            words.extend(start as u64..rows.end.min(start + AT_A_TIME) as u64);
+            self.pack(&mut words, 0);
+            words.iter().for_each(|&word| visit((word >> (u64::BITS - DIGIT_BITS)) as usize, word));
+        }
+    }
+
+    /// Threads deal the rows out by their first digit, and then take turns at the piles.
+    fn order_on_threads(&self, rows: usize) -> Vec<u32> {
+        let shares =
+            || (0..threads::count()).map(|at| rows * at / threads::count()..rows * (at + 1) / threads::count());
+        let counts = at_once(shares(), |share| {
+            let mut counts = vec![0; 1 << DIGIT_BITS];
+            self.each_word(share, |digit, _| counts[digit] += 1);
+            counts
         });
+        let (mut words, mut order) = (vec![0; rows], vec![0; rows]);
+        let (mut rest, mut places) = (&mut words[..], Vec::from_iter(counts.iter().map(|_| Vec::new())));
+        for digit in 0..1 << DIGIT_BITS {
+            for (places, counts) in places.iter_mut().zip(&counts) {
+                places.push(rest.split_off_mut(..counts[digit]).unwrap_or_default().iter_mut());
+            }
+        }
+        at_once(shares().zip(places), |(share, mut places)| {
+            self.each_word(share, |digit, word| places[digit].next().into_iter().for_each(|place| *place = word));
+        });
+        let mut rest = (&mut words[..], &mut order[..]);
+        let piles = Mutex::new((0..1 << DIGIT_BITS).filter_map(|digit| {
+            let size = counts.iter().map(|counts| counts[digit]).sum();
+            rest.0.split_off_mut(..size).zip(rest.1.split_off_mut(..size))
+        }));
+        at_once(shares(), |_| {
+            let mut spare = Vec::new();
+            for (words, order) in std::iter::from_fn(|| piles.lock().next()) {
+                self.sort(words, 0, &mut spare);
+                order.iter_mut().zip(words).for_each(|(row, word)| *row = self.position(*word));
+            }
+        });
+        order
     }
-    on_threads(items, threads::count());
+}
+
+/// A thread for each task.
+fn at_once<T: Send, R: Send>(tasks: impl Iterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = tasks.map(|task| scope.spawn(|| work(task))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
+/// By the highest bits that differ, and then each pile in turn.
+fn radix_sort(words: &mut [u64], spare: &mut Vec<u64>) {
+    const FEW: usize = 48;
+    if words.len() <= FEW || words.is_sorted() {
+        return words.sort_unstable();
+    }
+    let (least, most) = words.iter().fold((u64::MAX, 0), |(least, most), &word| (least.min(word), most.max(word)));
+    let bits = (words.len().ilog2() - 2).min(DIGIT_BITS);
+    let shift = ((most - least).ilog2() + 1).saturating_sub(bits);
+    let (digit, mut ends) = (|word: u64| ((word - least) >> shift) as usize, vec![0_u32; 1 << bits]);
+    words.iter().for_each(|&word| ends[digit(word)] += 1);
+    ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+    spare.clear();
+    spare.extend_from_slice(words);
+    for &word in &*spare {
+        let end = &mut ends[digit(word)];
+        words[*end as usize] = word;
+        *end += 1;
+    }
+    ends.iter().fold(0, |start, &end| {
+        radix_sort(&mut words[start..end as usize], spare);
+        end as usize
+    });
 }

@@ -2,54 +2,134 @@
 //!
 //! The state of a loop, such as `[i = [i] + 1]`, then needs no thunks.
 
-use std::borrow::Cow;
+use smallvec::SmallVec;
 
-use super::{Code, Frame, Op, Var};
-use crate::{BinaryOp, Value, ops};
+use super::scalar::Scalar;
+use super::{Body, Code, Frame, Lambda, Node, Op, Var};
+use crate::{Function, Kind, Lazy, Value, ops};
+
+/// A frame as some code sees it. Every recursion here is shallow, since it ends at any [`Op::Guard`].
+pub(super) struct View<'v> {
+    pub frame: &'v Frame<'v>,
+    /// For a thunk's code: the slots of the frame that it knows as its captures.
+    pub slots: Option<&'v [Var]>,
+}
 
 impl Frame<'_> {
-    /// `captures` are the slots of this frame that `code` knows as its captures.
     #[inline]
-    pub(super) fn at_once(&self, code: &Code, captures: &[Var]) -> Option<Value> {
-        self.known(code, captures).map(Cow::into_owned)
+    pub(super) fn at_once(&self, thunk: &Body) -> Option<Value> {
+        if !thunk.code.is_short_record() {
+            return View { frame: self, slots: Some(&thunk.captures) }.value(&thunk.code);
+        }
+        let captures: SmallVec<[Lazy; 4]> = thunk.captures.iter().map(|&var| self.variable(var)).collect();
+        Frame::new(&captures, &[], self.this).evaluate(&thunk.code).ok()
+    }
+}
+
+impl Lambda {
+    pub(crate) fn at_once(&self, this: &Function, captures: &[Lazy], arguments: &[Value]) -> Option<Value> {
+        if !self.takes_any(arguments.len()) {
+            return None;
+        }
+        let (mut frame, code) = (Frame::new(captures, arguments, Some(this)), &self.body.code);
+        match code.is_short_record() {
+            true => frame.evaluate(code).ok(),
+            false => View { frame: &frame, slots: None }.value(code),
+        }
+    }
+}
+
+impl Code {
+    /// Making one evaluates no field that could fail.
+    fn is_short_record(&self) -> bool {
+        matches!(&self.op, Op::Record(names, bindings) if names.len() <= 8 && bindings.forward.is_empty())
+    }
+}
+
+impl<'v> View<'v> {
+    #[inline(always)]
+    fn value(&self, code: &'v Code) -> Option<Value> {
+        match &code.op {
+            Op::If([condition, then, otherwise]) => self.branch(condition, then, otherwise),
+            Op::Binary(..) | Op::Lazy(..) | Op::Call(..) => self.computed(code).map(Scalar::value),
+            _ => self.lent(code).cloned(),
+        }
     }
 
-    /// The recursion is shallow, since it ends at any [`Op::Guard`].
-    fn known<'v>(&'v self, code: &'v Code, captures: &[Var]) -> Option<Cow<'v, Value>> {
-        let borrowed = |code: &'v Code| match self.known(code, captures)? {
-            Cow::Borrowed(value) => Some(value),
-            Cow::Owned(_) => None,
-        };
-        let number = |code: &'v Code| self.known(code, captures).filter(|value| matches!(**value, Value::Number(_)));
-        Some(Cow::Borrowed(match &code.op {
-            Op::Constant(constant) => constant.ready()?,
-            Op::Variable(Var::Capture(at)) => match captures[*at] {
-                Var::Argument(at) => self.arguments.get(at)?,
-                Var::Capture(at) => self.captures[at].ready()?,
-                Var::Local(at) => self.locals[at].ready()?,
-                Var::This => return None,
-            },
-            Op::Field { target, name, .. } => match borrowed(target)? {
+    fn branch(&self, condition: &'v Code, then: &'v Code, otherwise: &'v Code) -> Option<Value> {
+        self.value(if self.scalar(condition)?.holds()? { then } else { otherwise })
+    }
+
+    /// A value that is already somewhere.
+    #[inline(always)]
+    pub fn lent(&self, code: &'v Code) -> Option<&'v Value> {
+        match (&code.op, self.slots) {
+            (Op::Constant(constant), _) => constant.ready(),
+            (Op::Variable(Var::Capture(at)), Some(slots)) => self.variable(slots[*at]),
+            (Op::Variable(var), None) => self.variable(*var),
+            (Op::Field { .. } | Op::Item { .. }, _) => self.member(code),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn variable(&self, var: Var) -> Option<&'v Value> {
+        match var {
+            Var::Argument(at) => self.frame.arguments.get(at),
+            Var::Capture(at) => self.frame.captures[at].ready(),
+            Var::Local(at) => self.frame.locals[at].ready(),
+            Var::This => None,
+        }
+    }
+
+    fn member(&self, code: &'v Code) -> Option<&'v Value> {
+        match &code.op {
+            Op::Field { target, name, .. } if let Value::Record(record) = self.lent(target)? => {
                 // A table is credited to the place that reaches it.
-                Value::Record(record) => {
-                    record.cell(name)?.ready().filter(|value| !matches!(value, Value::Table(_)))?
-                }
-                _ => return None,
-            },
-            Op::Item { target, selector, .. } => match (borrowed(target)?, &*number(selector)?) {
-                (Value::List(list), Value::Number(at)) => {
-                    list.as_slice()?.get(usize::try_from(at.to_i64()?).ok()?)?.ready()?
-                }
-                _ => return None,
-            },
-            Op::Binary(op, left, right) if !matches!(op, BinaryOp::Concat | BinaryOp::Meta) => {
-                return ops::binary(*op, &*number(left)?, &*number(right)?).ok().map(Cow::Owned);
+                record.cell(name)?.ready().filter(|value| !matches!(value, Value::Table(_)))
             }
-            Op::If([condition, then, otherwise]) => match *self.known(condition, captures)? {
-                Value::Logical(holds) => return self.known(if holds { then } else { otherwise }, captures),
-                _ => return None,
-            },
-            _ => return None,
-        }))
+            Op::Item { target, selector, .. } if let Value::List(list) = self.lent(target)? => {
+                let at = self.scalar(selector)?.double().filter(|&at| at as usize as f64 == at)?;
+                list.as_slice()?.get(at as usize)?.ready()
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn scalar(&self, code: &'v Code) -> Option<Scalar> {
+        match &code.op {
+            Op::Binary(..) | Op::Lazy(..) | Op::If(_) | Op::Call(..) => self.computed(code),
+            _ => Scalar::of(self.lent(code)?),
+        }
+    }
+
+    fn computed(&self, code: &'v Code) -> Option<Scalar> {
+        match &code.op {
+            Op::Binary(op, left, right) => self.scalar(left)?.binary(*op, self.scalar(right)?),
+            Op::Lazy(op, left, right) => {
+                let left = self.scalar(left).filter(|left| left.holds().is_some())?;
+                let is_settled = ops::settled_by_left(*op, &left.value()).ok()?;
+                if is_settled { Some(left) } else { self.scalar(right).filter(|right| right.holds().is_some()) }
+            }
+            Op::If([condition, then, otherwise]) => {
+                self.scalar(if self.scalar(condition)?.holds()? { then } else { otherwise })
+            }
+            Op::Call(function, arguments) => self.arithmetic(function, arguments),
+            _ => None,
+        }
+    }
+
+    /// A call of a library function from numbers to a number, such as `Number.Mod`.
+    fn arithmetic(&self, function: &'v Code, arguments: &'v [Node]) -> Option<Scalar> {
+        let Value::Function(function) = self.lent(function)? else { return None };
+        let (native, cx) = function.native().zip(function.context())?;
+        if native.gives.kind != Some(Kind::Number) || native.gives.errors || native.volatile || native.outward {
+            return None;
+        }
+        let first = self.scalar(arguments.first()?)?;
+        let second = arguments.get(1).map_or(Some(first), |second| self.scalar(second))?;
+        let values = std::mem::ManuallyDrop::new([first.value(), second.value()]);
+        Scalar::of(native.call(cx, values.get(..arguments.len())?).as_ref().ok()?)
     }
 }

@@ -1,72 +1,164 @@
 //! Evaluates resolved code.
 
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::at_once::View;
+use super::scalar::Scalar;
 use super::{Bindings, Body, Code, Deferred, Lambda, ListItem, Node, Op, Var};
-use crate::limits::guard;
+use crate::limits::{guard, has_room};
 use crate::value::{Callable, Knot};
-use crate::{Error, Function, Lazy, List, Record, Result, Value, ops, record};
+use crate::{BinaryOp, Error, Function, Lazy, List, Record, Result, Value, ops, record};
 
 pub struct Frame<'a> {
-    pub captures: &'a [Lazy],
-    pub arguments: &'a [Value],
-    pub this: Option<&'a Function>,
+    pub(super) captures: &'a [Lazy],
+    pub(super) arguments: &'a [Value],
+    pub(super) this: Option<&'a Function>,
     pub locals: Vec<Lazy>,
+    /// The last result, when it is no [`Scalar`]. Whoever gets `None` from [`Frame::run`] takes it.
+    held: ManuallyDrop<Result<Value>>,
 }
 
 impl Body {
     pub fn evaluate(&self, captures: &[Lazy]) -> Result<Value> {
         let _entered = self.watch.enter();
-        Frame { captures, arguments: &[], this: None, locals: Vec::new() }.evaluate(&self.code)
+        Frame::new(captures, &[], None).evaluate(&self.code)
     }
 }
 
 impl Lambda {
+    /// Whether a call with that many arguments needs no check, of them or of its result.
+    #[inline(always)]
+    pub(super) fn takes_any(&self, count: usize) -> bool {
+        self.is_untyped && count == self.signature.parameters.len()
+    }
+
     #[inline]
     pub fn call(&self, this: &Function, captures: &[Lazy], arguments: &[Value]) -> Result<Value> {
         let _entered = self.body.watch.enter();
+        if self.takes_any(arguments.len()) {
+            return Frame::new(captures, arguments, Some(this)).evaluate(&self.body.code);
+        }
         self.signature.check(arguments)?;
-        let result = Frame { captures, arguments, this: Some(this), locals: Vec::new() }.evaluate(&self.body.code)?;
+        let result = Frame::new(captures, arguments, Some(this)).evaluate(&self.body.code)?;
         result.assert(self.signature.returns).map_err(|error| error.at(&self.body.code.place))?;
         Ok(result)
     }
 }
 
-impl Frame<'_> {
-    #[inline]
-    pub fn evaluate(&mut self, code: &Code) -> Result<Value> {
-        match &code.op {
-            Op::Constant(constant) => constant.get(),
-            Op::Variable(Var::Argument(at)) => Ok(self.arguments.get(*at).cloned().unwrap_or_default()),
-            Op::Variable(Var::Local(at)) => self.locals[*at].get(),
-            Op::Variable(Var::Capture(at)) => self.captures[*at].get(),
-            _ => self.compound(code),
-        }
-        .map_err(|error| error.at(&code.place))
+impl<'a> Frame<'a> {
+    #[inline(always)]
+    pub fn new(captures: &'a [Lazy], arguments: &'a [Value], this: Option<&'a Function>) -> Self {
+        Self { captures, arguments, this, locals: Vec::new(), held: ManuallyDrop::new(Ok(Value::Null)) }
     }
 
-    /// The nodes that recursion passes through. The rest are apart, to keep this stack frame small.
-    fn compound(&mut self, code: &Code) -> Result<Value> {
+    #[inline(always)]
+    pub fn evaluate(&mut self, code: &Code) -> Result<Value> {
+        let got = self.run(code);
+        self.take(got)
+    }
+
+    #[inline(always)]
+    fn take(&mut self, got: Option<Scalar>) -> Result<Value> {
+        got.map_or_else(|| std::mem::replace(&mut *self.held, Ok(Value::Null)), |scalar| Ok(scalar.value()))
+    }
+
+    /// Hands on the result of `code`.
+    #[inline(always)]
+    fn give(&mut self, code: &Code, result: Result<Value>) -> Option<Scalar> {
+        let scalar = result.as_ref().ok().and_then(Scalar::of);
+        match scalar {
+            Some(_) => std::mem::forget(result),
+            None => self.held = ManuallyDrop::new(result.map_err(|error| error.at(&code.place))),
+        }
+        scalar
+    }
+
+    #[inline(always)]
+    fn run(&mut self, code: &Code) -> Option<Scalar> {
+        let leaf = match &code.op {
+            Op::Constant(constant) => constant.ready(),
+            Op::Variable(Var::Argument(at)) => self.arguments.get(*at),
+            _ => None,
+        };
+        leaf.and_then(Scalar::of).or_else(|| self.compound(code))
+    }
+
+    /// The nodes that loops pass through. The rest are apart, to keep this stack frame small.
+    fn compound(&mut self, code: &Code) -> Option<Scalar> {
         match &code.op {
             Op::If([condition, then, otherwise]) => {
-                let holds = self.evaluate(condition)?.as_logical().map_err(|error| error.at(&condition.place))?;
-                self.evaluate(if holds { then } else { otherwise })
+                let got = self.run(condition);
+                let holds = got.and_then(Scalar::holds).or_else(|| self.unusual_condition(condition, got))?;
+                self.run(if holds { then } else { otherwise })
             }
-            Op::Binary(op, left, right) => ops::binary(*op, &self.evaluate(left)?, &self.evaluate(right)?),
+            Op::Binary(op, left, right) => {
+                let Some(left) = self.run(left) else { return self.binary(code, *op, None, Err(right)) };
+                let right = self.run(right);
+                right
+                    .and_then(|right| left.binary(*op, right))
+                    .or_else(|| self.binary(code, *op, Some(left), Ok(right)))
+            }
             Op::Call(function, arguments) => self.call(code, function, arguments),
+            _ => self.lent_or_other(code),
+        }
+    }
+
+    #[cold]
+    fn unusual_condition(&mut self, condition: &Code, got: Option<Scalar>) -> Option<bool> {
+        let holds = self.take(got).and_then(|value| value.as_logical());
+        self.give(condition, holds.map(Value::Logical))?.holds()
+    }
+
+    /// `right` is what it gave, or else its code.
+    #[inline(never)]
+    fn binary(
+        &mut self,
+        code: &Code,
+        op: BinaryOp,
+        left: Option<Scalar>,
+        right: std::result::Result<Option<Scalar>, &Code>,
+    ) -> Option<Scalar> {
+        let result = self.take(left).and_then(|left| {
+            let right = right.unwrap_or_else(|right| self.run(right));
+            ops::binary(op, &left, &self.take(right)?)
+        });
+        self.give(code, result)
+    }
+
+    #[inline(never)]
+    fn lent_or_other(&mut self, code: &Code) -> Option<Scalar> {
+        let result = match (View { frame: self, slots: None }).lent(code) {
+            Some(value) if let Some(scalar) = Scalar::of(value) => return Some(scalar),
+            Some(value) => Ok(value.clone()),
+            None => self.usual(code),
+        };
+        self.give(code, result)
+    }
+
+    #[inline(always)]
+    fn usual(&mut self, code: &Code) -> Result<Value> {
+        match &code.op {
+            Op::Constant(constant) => constant.get(),
+            Op::Variable(Var::Local(at)) => self.locals[*at].get(),
+            Op::Variable(Var::Capture(at)) => self.captures[*at].get(),
+            Op::Variable(var) => self.variable(*var).into_value(),
             Op::Field { target, name, optional } => {
-                let value = match target.op {
-                    Op::Variable(Var::Argument(at)) if let Some(row) = self.arguments.get(at) => {
-                        ops::field(row, name, *optional)
-                    }
-                    _ => ops::field(&self.evaluate(target)?, name, *optional),
+                let value = match (View { frame: self, slots: None }).lent(target) {
+                    Some(target) => ops::field(target, name, *optional),
+                    None => ops::field(&self.evaluate(target)?, name, *optional),
                 };
                 if let Ok(Value::Table(table)) = &value {
                     table.set_origin("navigation", &code.place);
                 }
                 value
+            }
+            Op::Record(names, bindings) => {
+                let base = self.bind(bindings);
+                let cells = if base == 0 { std::mem::take(&mut self.locals) } else { self.locals.split_off(base) };
+                Ok(Record::new(names.clone(), cells).into())
             }
             Op::Let(bindings, body) => {
                 let base = self.bind(bindings);
@@ -75,7 +167,6 @@ impl Frame<'_> {
                 result
             }
             Op::Guard(inner) => guard(|| self.evaluate(inner)),
-            Op::Variable(var) => self.variable(*var).into_value(),
             _ => self.other(code),
         }
     }
@@ -84,11 +175,6 @@ impl Frame<'_> {
     fn other(&mut self, code: &Code) -> Result<Value> {
         match &code.op {
             Op::List(items) => self.list(items).map(Value::List),
-            Op::Record(names, bindings) => {
-                let base = self.bind(bindings);
-                let cells = if base == 0 { std::mem::take(&mut self.locals) } else { self.locals.split_off(base) };
-                Ok(Record::new(names.clone(), cells).into())
-            }
             Op::Function(lambda) => Ok(self.closure(lambda)),
             Op::Projection { target, names, optional } => {
                 let value = ops::projection(&self.evaluate(target)?, names, *optional);
@@ -119,18 +205,68 @@ impl Frame<'_> {
         }
     }
 
-    fn call(&mut self, code: &Code, function: &Code, arguments: &[Node]) -> Result<Value> {
-        let mut values: SmallVec<[Value; 4]> = SmallVec::new();
-        let function = self.evaluate(function)?;
-        let function = function.as_function()?;
-        for argument in arguments {
-            values.push(self.evaluate(argument)?);
+    #[inline(never)]
+    fn call(&mut self, code: &Code, function: &Code, arguments: &[Node]) -> Option<Scalar> {
+        let (this, captures, computed) = (self.this, self.captures, &mut None);
+        let function = match &function.op {
+            Op::Variable(Var::This) if let Some(this) = this => this,
+            Op::Variable(Var::Capture(at)) if let Some(Value::Function(function)) = captures[*at].ready() => function,
+            Op::Constant(constant) if let Some(Value::Function(function)) = constant.ready() => function,
+            _ => match self.evaluate(function).and_then(|function| function.as_function().cloned()) {
+                Ok(function) => computed.insert(function),
+                Err(error) => return self.give(code, Err(error)),
+            },
+        };
+        const FEW: usize = 3;
+        if arguments.len() > FEW {
+            return self.call_with_many(code, function, arguments);
         }
-        let result = function.call(&values);
+        // Scalars need no dropping, and most arguments in a tight loop are scalars.
+        let (mut values, mut are_scalars) = (ManuallyDrop::new([const { Value::Null }; FEW]), true);
+        let got = 'call: {
+            for (value, argument) in values.iter_mut().zip(arguments) {
+                let got = self.run(argument);
+                are_scalars &= got.is_some();
+                match self.take(got) {
+                    Ok(given) => std::mem::forget(std::mem::replace(value, given)),
+                    failed => break 'call self.give(code, failed),
+                }
+            }
+            self.enter(code, function, &values[..arguments.len()])
+        };
+        if !are_scalars {
+            drop(ManuallyDrop::into_inner(values));
+        }
+        got
+    }
+
+    #[inline(never)]
+    fn call_with_many(&mut self, code: &Code, function: &Function, arguments: &[Node]) -> Option<Scalar> {
+        match arguments.iter().map(|argument| self.evaluate(argument)).collect::<Result<SmallVec<[Value; 6]>>>() {
+            Ok(values) => self.enter(code, function, &values),
+            Err(error) => self.give(code, Err(error)),
+        }
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, code: &Code, function: &Function, arguments: &[Value]) -> Option<Scalar> {
+        match function.callable() {
+            Callable::Closure(lambda, captures) if lambda.takes_any(arguments.len()) && has_room() => {
+                let _entered = lambda.body.watch.enter();
+                let mut frame = Frame::new(captures, arguments, Some(function));
+                frame.run(&lambda.body.code).or_else(|| self.give(code, frame.take(None)))
+            }
+            _ => self.enter_with_checks(code, function, arguments),
+        }
+    }
+
+    #[inline(never)]
+    fn enter_with_checks(&mut self, code: &Code, function: &Function, arguments: &[Value]) -> Option<Scalar> {
+        let result = function.call(arguments);
         if let (Ok(Value::Table(table)), Some(native)) = (&result, function.native()) {
             table.set_origin(native.name, &code.place);
         }
-        result
+        self.give(code, result)
     }
 
     fn handle(&mut self, error: Error, handler: &Code) -> Result<Value> {
@@ -164,6 +300,14 @@ impl Frame<'_> {
     /// Pushes the bindings onto the locals, and returns where they start.
     fn bind(&mut self, bindings: &Bindings) -> usize {
         let base = self.locals.len();
+        if bindings.forward.is_empty() {
+            self.locals.reserve_exact(bindings.values.len());
+            for value in &bindings.values {
+                let value = self.defer(value);
+                self.locals.push(value);
+            }
+            return base;
+        }
         self.locals.resize(base + bindings.values.len(), Lazy::default());
         let knots: Vec<Arc<Knot>> = bindings.forward.iter().map(|_| Knot::new()).collect();
         for (knot, &at) in knots.iter().zip(&bindings.forward) {
@@ -182,12 +326,13 @@ impl Frame<'_> {
         base
     }
 
+    #[inline(always)]
     fn defer(&self, deferred: &Deferred) -> Lazy {
         match deferred {
             Deferred::Constant(constant) => constant.clone(),
             Deferred::Variable(var) => self.variable(*var),
             Deferred::Function(lambda) => self.closure(lambda).into(),
-            Deferred::Thunk(body) => match self.this.and_then(|_| self.at_once(&body.code, &body.captures)) {
+            Deferred::Thunk(body) => match self.this.and_then(|_| self.at_once(body)) {
                 Some(value) => value.into(),
                 None => Lazy::code(body.clone(), self.capture(body)),
             },
@@ -203,7 +348,7 @@ impl Frame<'_> {
     }
 
     #[inline]
-    fn variable(&self, var: Var) -> Lazy {
+    pub(super) fn variable(&self, var: Var) -> Lazy {
         match var {
             Var::Argument(at) => self.arguments.get(at).cloned().into(),
             Var::Local(at) => self.locals[at].clone(),

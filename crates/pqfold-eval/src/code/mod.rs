@@ -7,6 +7,7 @@ mod at_once;
 mod interpret;
 mod literal_type;
 mod resolve;
+mod scalar;
 mod scope;
 mod uses;
 
@@ -106,6 +107,8 @@ pub struct Body {
 pub struct Lambda {
     pub body: Body,
     pub signature: Signature,
+    /// Whether its parameters and its result are all of type `any`.
+    is_untyped: bool,
 }
 
 impl Drop for Code {

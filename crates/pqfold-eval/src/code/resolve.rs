@@ -9,7 +9,8 @@ use super::{Bindings, Body, Code, Deferred, Lambda, ListItem, Node, Op, TypeTemp
 use crate::limits::{MAX_DEPTH, deep};
 use crate::place::Site;
 use crate::{
-    Assertion, Context, Error, Lazy, Names, Number, Parameter, Place, Result, Script, Signature, Text, native, suggest,
+    Assertion, Context, Error, Kind, Lazy, Names, Number, Parameter, Place, Result, Script, Signature, Text, native,
+    suggest,
 };
 
 /// The names that a script does not define itself.
@@ -194,7 +195,10 @@ impl<'t> Resolver<'t> {
         let code = self.node(body)?;
         declared.iter().for_each(|(name, _)| self.scope.forget(name));
         let signature = Signature::written(parameters, returns);
-        Ok(Arc::new(Lambda { body: self.leave_frame(code), signature }))
+        let mut assertions =
+            signature.parameters.iter().map(|parameter| parameter.assertion).chain([signature.returns]);
+        let is_untyped = assertions.all(|assertion| assertion.kind == Kind::Any);
+        Ok(Arc::new(Lambda { body: self.leave_frame(code), signature, is_untyped }))
     }
 
     /// Resolves the bindings, then `within` with them in scope.

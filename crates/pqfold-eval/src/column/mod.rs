@@ -101,6 +101,7 @@ impl Column {
     pub fn bytes(&self) -> usize {
         let beside = match &self.array {
             Array::Null(_) => 0,
+            Array::Text(texts) if texts.data_buffers().is_empty() => self.len() * 16,
             Array::Text(texts) => self.len() * 16 + texts.total_buffer_bytes_used(),
             Array::Nested(nested) => self.len() * 8 + nested.items().bytes(),
             _ => self.len() * 8,
@@ -112,7 +113,7 @@ impl Column {
     pub fn compacted(&self) -> Self {
         let held = |texts: &StringViewArray| texts.data_buffers().iter().map(|block| block.len()).sum::<usize>();
         match &self.array {
-            Array::Text(texts) if held(texts) > texts.total_buffer_bytes_used() => {
+            Array::Text(texts) if held(texts) > 0 && held(texts) > texts.total_buffer_bytes_used() => {
                 Self { array: Array::Text(texts.gc()), others: self.others.clone() }
             }
             _ => self.clone(),

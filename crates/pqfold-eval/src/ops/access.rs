@@ -114,7 +114,7 @@ pub fn range(first: &Value, last: &Value) -> Result<List> {
     if len > 1 << 53 {
         return Err(Error::limit("A list has more than 2^53 items."));
     }
-    Ok(List::indexed(len as usize, move |at| (first + at as i64).into()))
+    Ok(List::range(first, len as usize))
 }
 
 fn single_unit(value: &Value) -> Result<u16> {

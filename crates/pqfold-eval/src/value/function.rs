@@ -99,6 +99,7 @@ impl Function {
         Self(Arc::new(Deep::new(callable)))
     }
 
+    #[inline(always)]
     pub(crate) fn callable(&self) -> &Callable {
         &self.0
     }
@@ -126,6 +127,7 @@ impl Function {
     }
 
     /// The declaration, if this is a library function.
+    #[inline]
     pub fn native(&self) -> Option<&'static Native> {
         match self.callable() {
             Callable::Native(native, _) => Some(native),
@@ -161,6 +163,18 @@ impl Function {
     #[inline]
     pub fn apply(&self, argument: Value) -> Result<Value> {
         self.call(&[argument])
+    }
+
+    /// The lazy result of a call with one argument. It is computed now if that costs less than putting it off.
+    #[inline]
+    pub fn apply_lazily(&self, argument: Lazy) -> Lazy {
+        if let (Callable::Closure(lambda, captures), Some(value)) = (self.callable(), argument.ready())
+            && let Some(result) = lambda.at_once(self, captures, std::slice::from_ref(value))
+        {
+            return result.into();
+        }
+        let function = self.clone();
+        argument.map(move |argument| function.apply(argument))
     }
 
     /// Functions are equal only to themselves.

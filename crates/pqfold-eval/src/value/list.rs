@@ -7,7 +7,7 @@ use super::stream::Stream;
 use super::totals::Totals;
 use crate::limits::{self, Deep, Guarded};
 use crate::table::Step;
-use crate::{Error, Lazy, Result, Table, Value};
+use crate::{Error, Lazy, Result, Table, Value, watch};
 
 /// An error here ends the list. An error inside an item belongs to that item alone.
 pub type Items = Box<dyn Iterator<Item = Result<Lazy>> + Send>;
@@ -27,9 +27,26 @@ pub struct ListId(Weak<Shared>);
 
 enum Content {
     Items(Vec<Lazy>),
-    Indexed { len: usize, item: Box<dyn Fn(usize) -> Lazy + Send + Sync> },
-    Joined { left: List, right: List, height: u8, len: Option<usize> },
-    Window { whole: List, skip: usize, take: usize },
+    Indexed {
+        len: usize,
+        item: Box<dyn Fn(usize) -> Lazy + Send + Sync>,
+    },
+    /// Whole numbers from `first`.
+    Range {
+        first: i64,
+        len: usize,
+    },
+    Joined {
+        left: List,
+        right: List,
+        height: u8,
+        len: Option<usize>,
+    },
+    Window {
+        whole: List,
+        skip: usize,
+        take: usize,
+    },
     Stream(Arc<Stream>),
     Column(Table, Arc<Stream>),
 }
@@ -47,6 +64,10 @@ impl List {
     /// A list whose items are computed from their positions each time, and take no memory.
     pub fn indexed(len: usize, item: impl Fn(usize) -> Lazy + Send + Sync + 'static) -> Self {
         Self::of(Content::Indexed { len, item: Box::new(item) })
+    }
+
+    pub(crate) fn range(first: i64, len: usize) -> Self {
+        Self::of(Content::Range { first, len })
     }
 
     /// A list that `start` produces on demand. It is called again only for a second pass over a long list.
@@ -128,7 +149,7 @@ impl List {
     pub fn known_len(&self) -> Option<usize> {
         match &*self.0.content {
             Content::Items(items) => Some(items.len()),
-            Content::Indexed { len, .. } => Some(*len),
+            Content::Indexed { len, .. } | Content::Range { len, .. } => Some(*len),
             Content::Joined { len, .. } => *len,
             Content::Window { whole, skip, take } => Some(whole.known_len()?.saturating_sub(*skip).min(*take)),
             Content::Stream(stream) | Content::Column(_, stream) => stream.known_len(),
@@ -150,6 +171,9 @@ impl List {
         match &*self.0.content {
             Content::Items(items) => Ok(items.get(index).cloned()),
             Content::Indexed { len, item } => limits::guard(|| Ok((index < *len).then(|| item(index)))),
+            Content::Range { first, len } => {
+                watch::check().map(|()| (index < *len).then(|| (first + index as i64).into()))
+            }
             Content::Joined { left, right, .. } => match left.get(index)? {
                 None => right.get(index - left.count()?),
                 found => Ok(found),
@@ -188,6 +212,9 @@ impl List {
                 Box::new((0..items.len()).filter_map(move |at| list.as_slice().map(|items| Ok(items[at].clone()))))
             }
             Content::Indexed { len, .. } => Box::new((0..*len).map_while(move |at| list.get(at).transpose())),
+            &Content::Range { first, len } => {
+                Box::new((0..len).map(move |at| watch::check().map(|()| (first + at as i64).into())))
+            }
             Content::Window { whole, skip, take } if whole.is_read_by_position(*skip, *take) => {
                 Box::new((0..*take).map_while(move |at| list.get(at).transpose()))
             }
@@ -202,7 +229,8 @@ impl List {
 
     /// Reading a stream by position remembers it up to there, which suits short windows such as a moving average's.
     fn is_read_by_position(&self, skip: usize, take: usize) -> bool {
-        matches!(*self.0.content, Content::Items(_) | Content::Indexed { .. }) || skip < 1 << 22 && take < 1 << 16
+        matches!(*self.0.content, Content::Items(_) | Content::Indexed { .. } | Content::Range { .. })
+            || skip < 1 << 22 && take < 1 << 16
     }
 
     fn leaves(self) -> impl Iterator<Item = List> {

@@ -58,10 +58,16 @@ impl Names {
     pub fn position(&self, name: &str) -> Option<usize> {
         const SEARCHED: usize = 24;
         if self.len() <= SEARCHED {
-            return self.iter().position(|candidate| candidate.as_str() == name);
+            return self.iter().position(|candidate| is_same(candidate.as_bytes(), name.as_bytes()));
         }
         self.0.positions.get_or_init(|| self.iter().cloned().zip(0..self.len()).collect()).get(name).copied()
     }
+}
+
+/// For names, a loop is quicker than the call that `==` makes.
+#[inline(always)]
+fn is_same(left: &[u8], right: &[u8]) -> bool {
+    left.len() == right.len() && left.iter().zip(right).all(|(left, right)| left == right)
 }
 
 impl std::ops::Deref for Names {

@@ -40,8 +40,12 @@ fn filter(list: &List, keeps: impl FnMut(&Value) -> Result<bool> + Clone + Send 
 
 /// Each item changed when it is first needed. The length stays known if it was.
 fn map(list: &List, change: impl Fn(Value) -> Result<Value> + Clone + Send + Sync + 'static) -> Result<List> {
+    map_items(list, move |item| item.map(change.clone()))
+}
+
+fn map_items(list: &List, changed: impl Fn(Lazy) -> Lazy + Clone + Send + Sync + 'static) -> Result<List> {
     const TOO_LONG_TO_REMEMBER: usize = 1 << 24;
-    let (list, changed) = (list.clone(), move |item: Lazy| item.map(change.clone()));
+    let list = list.clone();
     Ok(match list.known_len() {
         Some(len) if len <= SHORT || list.as_slice().is_some() => list.to_vec()?.into_iter().map(changed).collect(),
         Some(len) if len > TOO_LONG_TO_REMEMBER => List::indexed(len, move |at| changed(item_at(&list, at))),

@@ -4,14 +4,14 @@ use std::iter;
 
 use pqfold_eval::{Error, Function, Items, Lazy, List, Result, limits, m_fn};
 
-use super::{SHORT, flat_map, item_at, map};
+use super::{SHORT, flat_map, item_at, map_items};
 use crate::table::arguments;
 
 /// Applies `transform` to each item of `list`, when that item is needed.
 #[m_fn("List.Transform(list as list, transform as function) as list")]
 fn transform(list: &List, transform: &Function) -> Result<List> {
     let transform = transform.clone();
-    map(list, move |item| transform.apply(item))
+    map_items(list, move |item| transform.apply_lazily(item))
 }
 
 /// Gives `resultTransform(x, y)` for each item `x` of `list` and each item `y` of `collectionTransform(x)`.
@@ -39,11 +39,8 @@ fn generate(initial: &Function, condition: &Function, next: &Function, selector:
             if !condition.call(std::slice::from_ref(&state))?.as_logical()? {
                 return Ok(None);
             }
-            previous = Some(state.clone());
-            Ok(Some(match selector.clone() {
-                Some(selector) => Lazy::new(move || selector.apply(state.clone())),
-                None => state.into(),
-            }))
+            let item = previous.insert(state).clone().into();
+            Ok(Some(if let Some(selector) = &selector { selector.apply_lazily(item) } else { item }))
         };
         Ok(iter::from_fn(move || step().transpose()))
     })

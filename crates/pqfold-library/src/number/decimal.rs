@@ -68,7 +68,11 @@ pub fn arithmetic(op: BinaryOp, left: &Value, right: &Value, precision: Precisio
         as nullable number"
 )]
 fn remainder(number: &Number, divisor: &Number, precision: Option<Precision>) -> Number {
-    calculate(number, divisor, precision, Decimal::checked_rem, |a, b| a % b)
+    // On whole numbers the processor's division is several times as quick as `fmod`.
+    let whole =
+        |double: f64| Some(double as i64).filter(|&whole| (1..1 << 53).contains(&whole) && whole as f64 == double);
+    let on_doubles = |a, b| whole(a).zip(whole(b)).map_or_else(|| a % b, |(a, b)| (a % b) as f64);
+    calculate(number, divisor, precision, Decimal::checked_rem, on_doubles)
 }
 
 /// Divides `number1` by `number2` and drops the fraction. `precision` can be `Precision.Decimal`.

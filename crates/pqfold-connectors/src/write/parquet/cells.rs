@@ -66,6 +66,13 @@ impl Cells {
         }
     }
 
+    pub fn eight_byte_numbers(&self, column: &ColumnDescriptor) -> usize {
+        match (self, column.physical_type()) {
+            (Self::Words(words), Physical::INT64 | Physical::DOUBLE) => words.len(),
+            _ => 0,
+        }
+    }
+
     /// Logical values must be the only ones of their page.
     pub fn push_plain(&self, column: &ColumnDescriptor, out: &mut Vec<u8>) {
         let push_units =
@@ -158,15 +165,19 @@ pub fn statistics(all: &[Cells], column: &ColumnDescriptor, nulls: u64) -> Stati
     }
 }
 
-/// The least and the greatest. A view holds the first four bytes, which settle most comparisons.
+/// The least and the greatest. A view holds the first bytes, which settle most comparisons.
 fn text_bounds(texts: &StringViewArray) -> impl Iterator<Item = &str> {
-    let start = |row: usize| ((texts.views()[row] >> 32) as u32).swap_bytes();
+    let (views, are_short) = (texts.views(), texts.data_buffers().is_empty());
+    let known = if are_short { u128::MAX } else { u128::MAX << 96 };
+    let start = |row: usize| (views[row] >> 32).swap_bytes() & known | u128::from(are_short) * (views[row] & 0xFF);
     let (mut least, mut most) = (0, 0);
+    let mut starts = if texts.is_empty() { (0, 0) } else { (start(0), start(0)) };
     for row in 1..texts.len() {
-        if start(row) <= start(least) && texts.value(row) < texts.value(least) {
-            least = row;
-        } else if start(row) >= start(most) && texts.value(row) > texts.value(most) {
-            most = row;
+        let start = start(row);
+        if start < starts.0 || start == starts.0 && !are_short && texts.value(row) < texts.value(least) {
+            (least, starts.0) = (row, start);
+        } else if start > starts.1 || start == starts.1 && !are_short && texts.value(row) > texts.value(most) {
+            (most, starts.1) = (row, start);
         }
     }
     [least, most].into_iter().filter(|&row| row < texts.len()).map(|row| texts.value(row))

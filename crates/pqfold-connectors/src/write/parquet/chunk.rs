@@ -1,7 +1,7 @@
 //! One column of one row group, as pages.
 
 use bytes::Bytes;
-use datafusion::arrow::array::{Array as _, ArrayRef};
+use datafusion::arrow::array::{Array as _, ArrayRef, AsArray};
 use datafusion::parquet::basic::{Compression, Encoding};
 use datafusion::parquet::column::page::{CompressedPage, Page, PageWriter};
 use datafusion::parquet::column::writer::ColumnCloseResult;
@@ -13,6 +13,7 @@ use pqfold_eval::column::{Batch, ColumnBuilder, Numbering};
 
 use super::cells::{Cells, statistics};
 use super::runs::{push_numbers, push_validity};
+use super::snappy::compress_numbers;
 
 /// A page's size must fit in 31 bits.
 const LARGEST_PAGE_BYTES: usize = 64 << 20;
@@ -56,18 +57,21 @@ impl Dictionary {
 struct Pages {
     out: TrackedWrite<Vec<u8>>,
     snappy: snap::raw::Encoder,
-    compressed: Vec<u8>,
+    room: Vec<u8>,
     uncompressed_bytes: usize,
 }
 
 impl Pages {
-    fn write(&mut self, content: &[u8], page: impl FnOnce(Bytes) -> Page) -> Result<()> {
-        self.compressed.resize(self.compressed.len().max(snap::raw::max_compress_len(content.len())), 0);
-        let length = self
-            .snappy
-            .compress(content, &mut self.compressed)
-            .map_err(|error| ParquetError::External(error.into()))?;
-        let page = CompressedPage::new(page(Bytes::copy_from_slice(&self.compressed[..length])), content.len());
+    /// `content` ends in that many `numbers` of 8 bytes.
+    fn write(&mut self, content: &[u8], numbers: usize, page: impl FnOnce(Bytes) -> Page) -> Result<()> {
+        let mut compressed = Vec::new();
+        if !compress_numbers(content, numbers, &mut compressed) {
+            self.room.resize(self.room.len().max(snap::raw::max_compress_len(content.len())), 0);
+            let length =
+                self.snappy.compress(content, &mut self.room).map_err(|error| ParquetError::External(error.into()))?;
+            compressed.extend_from_slice(&self.room[..length]);
+        }
+        let page = CompressedPage::new(page(compressed.into()), content.len());
         self.uncompressed_bytes += SerializedPageWriter::new(&mut self.out).write_page(page)?.uncompressed_size;
         Ok(())
     }
@@ -75,12 +79,9 @@ impl Pages {
 
 /// Each array makes a page, unless it is huge.
 fn add_pages(array: ArrayRef, pages: &mut Vec<ArrayRef>) {
-    use datafusion::arrow::array::AsArray;
-    let lengths = array
-        .as_string_view_opt()
-        .map(|texts| texts.views())
-        .or(array.as_binary_view_opt().map(|binaries| binaries.views()));
-    let bytes = lengths.map_or(0, |views| views.iter().map(|&view| view as u32 as usize).sum());
+    let binaries = array.as_string_view_opt().map(|texts| texts.clone().to_binary_view());
+    let long = binaries.as_ref().or(array.as_binary_view_opt()).filter(|values| !values.data_buffers().is_empty());
+    let bytes = long.map_or(0, |values| values.total_buffer_bytes_used());
     match array.len() {
         0 => {}
         rows @ 2.. if bytes > LARGEST_PAGE_BYTES => {
@@ -117,11 +118,11 @@ pub fn encode<'a>(
     let (rows, nulls) =
         arrays.iter().fold((0, 0), |(rows, nulls), array| (rows + array.len(), nulls + array.null_count()));
     let out = TrackedWrite::new(Vec::with_capacity(rows * if dictionary.is_some() { 2 } else { 8 }));
-    let mut pages = Pages { out, snappy: snap::raw::Encoder::new(), compressed: Vec::new(), uncompressed_bytes: 0 };
+    let mut pages = Pages { out, snappy: snap::raw::Encoder::new(), room: Vec::new(), uncompressed_bytes: 0 };
     if let Some(Dictionary { values, count, .. }) = &dictionary {
         values.push_plain(column, &mut content);
         let num_values = *count as u32;
-        pages.write(&content, |buf| Page::DictionaryPage {
+        pages.write(&content, values.eight_byte_numbers(column), |buf| Page::DictionaryPage {
             buf,
             num_values,
             encoding: Encoding::PLAIN,
@@ -146,7 +147,8 @@ pub fn encode<'a>(
             None => cells[page].push_plain(column, &mut content),
         }
         let (num_values, def_level_encoding, rep_level_encoding) = (array.len() as u32, Encoding::RLE, Encoding::RLE);
-        pages.write(&content, |buf| Page::DataPage {
+        let numbers = if dictionary.is_some() { 0 } else { cells[page].eight_byte_numbers(column) };
+        pages.write(&content, numbers, |buf| Page::DataPage {
             buf,
             num_values,
             encoding,

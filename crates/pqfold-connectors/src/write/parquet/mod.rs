@@ -7,6 +7,7 @@
 mod cells;
 mod chunk;
 mod runs;
+mod snappy;
 
 use std::io::Write;
 use std::iter;

@@ -5,12 +5,12 @@ use datafusion::arrow::buffer::BooleanBuffer;
 /// A multiple of eight. Fewer repeats than this are packed with their neighbours.
 const STRETCH: usize = 32;
 
-fn push_header(mut header: usize, out: &mut Vec<u8>) {
-    while header >= 0x80 {
-        out.push(header as u8 | 0x80);
-        header >>= 7;
+pub fn push_varint(mut number: usize, out: &mut Vec<u8>) {
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
     }
-    out.push(header as u8);
+    out.push(number as u8);
 }
 
 /// The width in a byte, and then the runs. Each number is below `2^bits`, which is at most 65,536.
@@ -24,7 +24,7 @@ pub fn push_numbers(mut numbers: &[u32], bits: usize, out: &mut Vec<u8>) {
         let run;
         (run, numbers) = numbers.split_at(numbers.len().min(STRETCH * if repeated > 0 { repeated } else { mixed() }));
         if repeated > 0 {
-            push_header(run.len() << 1, out);
+            push_varint(run.len() << 1, out);
             out.extend_from_slice(&first.to_le_bytes()[..bits.div_ceil(8)]);
         } else {
             push_packed(run, bits, out);
@@ -35,7 +35,7 @@ pub fn push_numbers(mut numbers: &[u32], bits: usize, out: &mut Vec<u8>) {
 fn push_packed(numbers: &[u32], bits: usize, out: &mut Vec<u8>) {
     let (groups, rest) = numbers.as_chunks::<8>();
     let last = (!rest.is_empty()).then(|| std::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
-    push_header(numbers.len().div_ceil(8) << 1 | 1, out);
+    push_varint(numbers.len().div_ceil(8) << 1 | 1, out);
     let (start, length) = (out.len(), numbers.len().div_ceil(8) * bits);
     out.resize(start + length + 16, 0);
     for (at, group) in groups.iter().chain(&last).enumerate() {
@@ -52,11 +52,11 @@ pub fn push_validity(rows: usize, valid: Option<&BooleanBuffer>, out: &mut Vec<u
     out.extend([0; 4]);
     match valid {
         Some(valid) => {
-            push_header(rows.div_ceil(8) << 1 | 1, out);
+            push_varint(rows.div_ceil(8) << 1 | 1, out);
             out.extend_from_slice(&valid.sliced()[..rows.div_ceil(8)]);
         }
         None => {
-            push_header(rows << 1, out);
+            push_varint(rows << 1, out);
             out.push(1);
         }
     }

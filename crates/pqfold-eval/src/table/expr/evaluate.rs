@@ -130,6 +130,8 @@ impl Fragment {
                 Var::This => this = Some(input.get()?.as_function()?.clone()),
             }
         }
-        Frame { captures: &captures, arguments: &arguments, this: this.as_ref(), locals }.evaluate(&self.code)
+        let mut frame = Frame::new(&captures, &arguments, this.as_ref());
+        frame.locals = locals;
+        frame.evaluate(&self.code)
     }
 }
