@@ -9,6 +9,7 @@ use pqfold_engine::DataFusionEngine;
 use pqfold_eval::{Route, Settings};
 use serde_json::json;
 
+use crate::support::http::{Server, answer};
 use crate::support::{Folder, repository};
 
 #[test]
@@ -48,4 +49,29 @@ fn a_closure_can_read_other_tables_while_its_own_is_sorted() {
         Ranked = Table.AddColumn(t, "rank", (row) => List.PositionOf(Table.Sort(Table.SelectRows(t, each [Column1] <= row[Column1]), "Column1")[Column1], row[Column1]))
     in Table.Sort(Ranked, {"rank", Order.Descending})[Column1]"#;
     assert_eq!(folder.evaluate(query), json!(["c", "b", "a"]));
+}
+
+#[test]
+fn cells_that_need_each_other_across_threads_are_a_cyclic_reference() {
+    let folder = Folder::new();
+    folder.write("t.csv", (0..100_000).map(|row| format!("{row}\n")).collect::<String>());
+    let query = r#"let
+        slow = (n) => List.Sum(List.Transform({1..n}, each 0)),
+        r = [a = slow(200000) + b, b = slow(200000) + a],
+        pick = (n) => if n < 50000 then n else if n < 75000 then r[a] else r[b],
+        t = Table.AddColumn(Csv.Document(File.Contents("t.csv")), "x", each pick(Number.From([Column1])))
+    in List.Sum(t[x])"#;
+    folder.pqfold(&["run", "-e", query, "--time-limit", "60s"]).fails_with(&["cyclic reference"]);
+}
+
+#[test]
+fn a_service_is_called_in_the_order_of_the_rows() {
+    let (folder, server) = (Folder::new(), Server::start(|_| answer(200, "1")));
+    folder.write("t.csv", (0..200_000).map(|row| format!("{row}\n")).collect::<String>());
+    let call = format!(r#"Json.Document(Web.Contents("{}", [RelativePath = [Column1]]))"#, server.url);
+    let formula = format!(r#"each if Text.EndsWith([Column1], "5000") then {call} else 0"#);
+    let query = format!(r#"List.Sum(Table.AddColumn(Csv.Document(File.Contents("t.csv")), "x", {formula})[x])"#);
+    assert_eq!(folder.evaluate(&query), json!(20));
+    let paths: Vec<String> = server.take().into_iter().map(|request| request.path).collect();
+    assert_eq!(paths, Vec::from_iter((0..20).map(|at| format!("/{}", at * 10_000 + 5000))));
 }

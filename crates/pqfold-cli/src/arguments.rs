@@ -132,7 +132,7 @@ pub struct Shared {
     /// Freeze every clock, as in 2026-06-10T12:20:00Z
     #[arg(long, global = true, value_name = "TIME", value_parser = instant)]
     now: Option<DateTime<Utc>>,
-    /// Bound the memory of sorts, groupings and joins, as in 512MB
+    /// Spill sorts, groupings and joins to disk past this, as in 512MB [default: half the machine's memory]
     #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
     memory_limit: Option<usize>,
     /// Fail an evaluation or a refresh that takes longer, as in 90s or 10m

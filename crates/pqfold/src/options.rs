@@ -25,7 +25,8 @@ pub struct Options {
     pub timezone: Option<String>,
     /// Freezes every clock. By default, each session reads the time once.
     pub now: Option<DateTime<Utc>>,
-    /// In bytes, for the sorts, groupings and joins of one session.
+    /// In bytes, for the sorts, groupings and joins of one session, which spill to disk past it. By default, half of
+    /// the machine's memory.
     pub memory_limit: Option<usize>,
     /// In bytes. A session is stopped if the resident memory of the whole process grows past this while it exists.
     pub memory_ceiling: Option<usize>,

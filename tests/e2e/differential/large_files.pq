@@ -35,6 +35,8 @@ shared ShapeFolder = Table.ExpandTableColumn(Table.AddColumn(Folder.Files("parts
 
 shared OrderByOne = Table.Sort(T[[id], [at]], "at");
 shared OrderByMany = Table.Sort(T, {{"kind", Order.Descending}, "amount", {"key", Order.Descending}});
+shared OrderByWideKeys = Table.Sort(Table.AddColumn(T, "x", each ([key] - 900) / 7), {"amount", {"at", Order.Descending}, "x", "tags"});
+shared OrderByFractions = Table.Sort(Add(each 1 / ([key] - 900)), "x");
 shared OrderDistinct = Table.Distinct(T[[key], [kind]]);
 shared OrderLatest = Table.Distinct(Table.Buffer(Table.Sort(T, {"at", Order.Descending})), "key");
 shared OrderFirstOfEach = Table.Distinct(Table.Sort(T, {"kind", "amount"}), "key");

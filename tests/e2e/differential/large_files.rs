@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 use pqfold::{Access, Options, Project, Route, Value};
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::{difference, pick, setting};
 use crate::support::Folder;
@@ -21,10 +21,10 @@ const CELLS: [(&str, &[&str]); 6] = [
     ("tags", &["a;b", "b", "", "c;a;;b", "say \"hi\"; x,y", "two\nlines;z", " p ; q "]),
 ];
 
-/// Writes the same rows as `t.csv`, as `t.json` with nested values, and as a folder of CSV files.
-fn write_files(folder: &Folder, rng: &mut Rng, count: usize) {
+/// Writes the same rows as `t.csv`, as `t.json` with nested values, and as a folder of CSV files. Gives the CSV's cells.
+fn write_files(folder: &Folder, rng: &mut Rng, count: usize) -> Vec<Json> {
     let header = format!("id,key,{}\n", CELLS.map(|(name, _)| name).join(","));
-    let (mut lines, mut records) = (Vec::new(), Vec::new());
+    let (mut lines, mut records, mut rows) = (Vec::new(), Vec::new(), Vec::new());
     for id in 0..count {
         let (key, cells) = (rng.usize(..count / 4), CELLS.map(|(_, texts)| pick(rng, texts)));
         let mut line = format!("{id},{key}");
@@ -35,6 +35,7 @@ fn write_files(folder: &Folder, rng: &mut Rng, count: usize) {
             }
         }
         lines.push(line + "\n");
+        rows.push(json!(cells));
         let (tags, amount): (Vec<&str>, _) = (cells[5].split(';').collect(), cells[1].parse::<f64>().ok());
         records.push(match rng.u16(..3000) {
             0 => json!({"id": id, "tags": null, "inner": null}),
@@ -45,6 +46,7 @@ fn write_files(folder: &Folder, rng: &mut Rng, count: usize) {
     for (at, lines) in lines.chunks(count / 9).enumerate() {
         folder.write(&format!("parts/{at}.csv"), header.clone() + &lines.concat());
     }
+    rows
 }
 
 fn answer(project: &Project, name: &str) -> Result<Vec<String>, String> {
@@ -73,6 +75,17 @@ fn compare(topic: &str) {
             assert!(actual == expected, "{name}, {way}\n{}", difference(&actual, &expected));
         }
     }
+}
+
+/// Every route shares the readers, so they are compared with what was written.
+#[test]
+fn long_files_are_read_as_they_were_written() {
+    let folder = Folder::new();
+    let rows = write_files(&folder, &mut Rng::with_seed(setting("SEED", 0)), 30_000);
+    let csv = r#"Table.PromoteHeaders(Csv.Document(File.Contents("t.csv"), [QuoteStyle = QuoteStyle.Csv]))"#;
+    assert!(folder.evaluate(&format!(r#"Table.ToRows(Table.RemoveColumns({csv}, {{"id", "key"}}))"#)) == json!(rows));
+    let written: Json = serde_json::from_str(&folder.read("t.json").replace(".0,", ",").replace(".0}", "}")).unwrap();
+    assert!(folder.evaluate(r#"Json.Document(File.Contents("t.json"))"#) == written);
 }
 
 #[test]

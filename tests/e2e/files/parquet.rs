@@ -61,3 +61,27 @@ fn a_damaged_file_is_an_error() {
         folder.write("a.parquet", damaged).run_m(TABLE).fails_with(&["DataFormat.Error", "couldn't read 'a.parquet'"]);
     }
 }
+
+/// Few values make a dictionary, close ones a short literal each, and the rest plain pages.
+#[test]
+fn arrow_reads_back_what_is_written_and_its_statistics_hold() {
+    let folder = Folder::new();
+    let make = "import datetime as dt, decimal, random, pyarrow as pa, pyarrow.parquet as pq, pyarrow.compute as pc
+random.seed(1)
+kinds = [lambda n: n, lambda n: 2**40 - n * 256, lambda n: n * 7919**4 % 2**63 - 2**62, lambda n: n / 4, lambda n: n / -7,
+    lambda n: f'{n % 977}' * (n % 4), lambda n: f'a text that is long é{n}', lambda n: n % 3 == 0, lambda n: bytes([n % 256]),
+    lambda n: dt.date(2000, 1, 1) + dt.timedelta(n), lambda n: dt.datetime(1960, 1, 1) + dt.timedelta(0, n * 1.5),
+    lambda n: decimal.Decimal(n) / 100, lambda n: decimal.Decimal(n - 50) * 10**20]
+spreads = [lambda n: n, lambda n: random.randrange(300), lambda n: n // 5000, lambda n: random.choice([n, None, None])]
+table = pa.table({f'c{k}_{s}': [None if (m := spread(n)) is None else kind(m) for n in range(20000)]
+    for k, kind in enumerate(kinds) for s, spread in enumerate(spreads)})";
+    folder.python(&format!("{make}\npq.write_table(table, 'a.parquet')"), &[]).success();
+    folder.pqfold(&["run", "-e", TABLE, "-o", "b.parquet"]).success();
+    let check = "written = pq.ParquetFile('b.parquet')
+for at, (given, read) in enumerate(zip(table.columns, written.read().columns, strict=True)):
+    assert read.to_pylist() == given.to_pylist(), at
+    noted, bounds = written.metadata.row_group(0).column(at).statistics, pc.min_max(given).as_py()
+    assert noted.null_count == given.null_count, at
+    assert pa.types.is_binary(given.type) or (noted.min, noted.max) == (bounds['min'], bounds['max']), at";
+    folder.python(&format!("{make}\n{check}"), &[]).success();
+}

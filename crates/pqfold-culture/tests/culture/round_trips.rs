@@ -72,3 +72,27 @@ fn moments() {
         }
     }
 }
+
+/// Each has a quick reader for the usual shape. A leading blank sends the text to the general one.
+#[test]
+fn the_quick_readers_agree_with_the_general_ones() {
+    let (mut random, culture, mut dates) = (fastrand::Rng::with_seed(9), Culture::en_us(), 0);
+    for _ in 0..50_000 {
+        let number: String = (0..random.usize(..18))
+            .map(|_| random.choice("01234567890123456789012345678901234567890123456789..-/:,é".chars()).unwrap())
+            .collect();
+        let read = |text: &str| parse_number(text, culture).map(as_double);
+        assert_eq!(read(&number), read(&format!(" {number}")), "{number}");
+
+        let mut moment = *b"2024-02-19T13:49:50";
+        for _ in 0..2 {
+            moment[random.usize(..19)] = random.choice(*b"0123456789-:/ T").unwrap();
+        }
+        let moment = str::from_utf8(&moment[..random.choice([10, 19]).unwrap()]).unwrap();
+        if let Some(quick) = pqfold_culture::parse_usual_iso(moment) {
+            assert_eq!(Some(quick), parse_moment(moment, culture, THIS_YEAR), "{moment}");
+            dates += 1;
+        }
+    }
+    assert!(dates > 5_000, "{dates}");
+}

@@ -13,7 +13,7 @@ use pqfold_eval::column::{Batch, ColumnBuilder, Numbering};
 
 use super::cells::{Cells, statistics};
 use super::runs::{push_numbers, push_validity};
-use super::snappy::compress_numbers;
+use super::snappy::Snappy;
 
 /// A page's size must fit in 31 bits.
 const LARGEST_PAGE_BYTES: usize = 64 << 20;
@@ -56,21 +56,14 @@ impl Dictionary {
 
 struct Pages {
     out: TrackedWrite<Vec<u8>>,
-    snappy: snap::raw::Encoder,
-    room: Vec<u8>,
+    snappy: Snappy,
     uncompressed_bytes: usize,
 }
 
 impl Pages {
     /// `content` ends in that many `numbers` of 8 bytes.
     fn write(&mut self, content: &[u8], numbers: usize, page: impl FnOnce(Bytes) -> Page) -> Result<()> {
-        let mut compressed = Vec::new();
-        if !compress_numbers(content, numbers, &mut compressed) {
-            self.room.resize(self.room.len().max(snap::raw::max_compress_len(content.len())), 0);
-            let length =
-                self.snappy.compress(content, &mut self.room).map_err(|error| ParquetError::External(error.into()))?;
-            compressed.extend_from_slice(&self.room[..length]);
-        }
+        let compressed = self.snappy.compress(content, numbers).map_err(|error| ParquetError::External(error.into()))?;
         let page = CompressedPage::new(page(compressed.into()), content.len());
         self.uncompressed_bytes += SerializedPageWriter::new(&mut self.out).write_page(page)?.uncompressed_size;
         Ok(())
@@ -118,7 +111,7 @@ pub fn encode<'a>(
     let (rows, nulls) =
         arrays.iter().fold((0, 0), |(rows, nulls), array| (rows + array.len(), nulls + array.null_count()));
     let out = TrackedWrite::new(Vec::with_capacity(rows * if dictionary.is_some() { 2 } else { 8 }));
-    let mut pages = Pages { out, snappy: snap::raw::Encoder::new(), room: Vec::new(), uncompressed_bytes: 0 };
+    let mut pages = Pages { out, snappy: Snappy::new(), uncompressed_bytes: 0 };
     if let Some(Dictionary { values, count, .. }) = &dictionary {
         values.push_plain(column, &mut content);
         let num_values = *count as u32;
