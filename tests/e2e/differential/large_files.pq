@@ -64,3 +64,7 @@ shared LookupRunningTotal = Table.AddColumn(Numbered, "x", let amounts = List.Bu
 Counted = Table.AddIndexColumn(Table.Buffer(Few), "n", 1, 1);
 shared LookupOwnRunningTotal = Table.AddColumn(Counted, "x", each List.Sum(List.FirstN(Counted[amount], [n])));
 shared LookupOwnRange = Table.AddColumn(Counted, "x", each List.Sum(List.Range(Counted[whole], 0, [n] - 1)));
+UpTo = (test) => Table.AddColumn(Counted, "x", (row) => List.Sum(Table.SelectRows(Counted, each test(_, row))[amount]));
+shared LookupTotalUpTo = UpTo((other, row) => other[n] < row[n]);
+shared LookupTotalInGroup = UpTo((other, row) => other[whole] = row[whole] and row[id] >= other[id]);
+shared LookupTotalUnordered = UpTo((other, row) => other[key] <= row[key]);

@@ -120,7 +120,7 @@ impl TextsBuilder {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn view(text: &[u8], block: usize, offset: usize) -> u128 {
     let len = text.len();
     let word = |at: usize| u128::from(u32::from_le_bytes([text[at], text[at + 1], text[at + 2], text[at + 3]]));

@@ -80,7 +80,7 @@ impl Native {
     fn reduce_in_plan(&'static self, cx: &Context, values: &[Value]) -> Option<Result<Value>> {
         let Value::List(list) = values.first()?.plain() else { return None };
         if let (Reduction::Sum, [_]) = (self.reduces?, values)
-            && let Some(total) = list.running_total()
+            && let Some(total) = list.running_total().or_else(|| list.as_column()?.total_of_prefix())
         {
             return Some(Ok(total));
         }

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::{Row, RowExpr, RowOp, Step, Table};
@@ -30,6 +31,8 @@ struct Index {
     keys: Numbering,
     members: Members,
     rows: Stored,
+    /// The tables of keys with many rows stay, and with them what further lookups in each have learnt.
+    large: Mutex<HashMap<u32, Table>>,
 }
 
 enum Stored {
@@ -62,13 +65,15 @@ impl Table {
         let number = index.keys.find(&Batch { columns: key, rows: 1 }).ok()?[0];
         let (cx, schema) = (self.context(), input.schema().clone());
         let range = if number == ABSENT { 0..0 } else { index.members.range(number as usize) };
-        let found = match &index.rows {
+        let is_large = range.len() > 8 * FEW;
+        let make = || match &index.rows {
             Stored::ByKey(batch) => Table::from_batch(cx, schema, batch.clone(), Some(range)),
             Stored::Rows(rows) => {
                 let found = index.members.rows.values()[range].iter().map(|&row| rows[row as usize].clone());
                 Table::new(cx, Step::Literal(Arc::new(found.collect())), Vec::new(), schema)
             }
         };
+        let found = if is_large { index.large.lock().entry(number).or_insert_with(make).clone() } else { make() };
         let both = |left, right| RowExpr::apply(RowOp::Lazy(LazyOp::And), vec![left, right]);
         Some(match conditions.into_iter().skip(columns.len()).reduce(both) {
             Some(rest) => self.replaced(Step::Filter(rest), vec![found], self.schema().clone()),
@@ -76,7 +81,6 @@ impl Table {
         })
     }
 
-    /// The table is read only as far as the lookups so far have paid for, and again when they have grown fourfold.
     fn index_for(&self, input: &Table, columns: &[usize], values: &[Value]) -> Option<Arc<Index>> {
         let (span, sites) =
             (self.origin().map(|origin| origin.place.span), input.0.lookups.sites.get_or_init(Box::default));
@@ -96,11 +100,16 @@ impl Table {
             site.lookups += 1;
             (at, site.lookups)
         };
-        let (fewest, rows_each) = input.price_of_index();
-        let is_due = lookups >= fewest && lookups.is_power_of_two() && lookups.trailing_zeros() % 2 == 1;
-        let index = is_due.then(|| Index::of(input, columns, lookups.saturating_mul(rows_each)).ok())??.map(Arc::new);
+        let index = Index::of(input, columns, input.rows_worth_reading(lookups)?).ok()?.map(Arc::new);
         sites.lock()[at].index.clone_from(&index);
         index
+    }
+
+    /// The table is read only as far as the lookups so far have paid for, and again when they have grown fourfold.
+    pub(super) fn rows_worth_reading(&self, lookups: usize) -> Option<usize> {
+        let is_due = lookups >= FEW && lookups.is_power_of_two() && lookups.trailing_zeros() % 2 == 1;
+        let (fewest, rows_each) = is_due.then(|| self.price_of_index())?;
+        (lookups >= fewest).then(|| lookups.saturating_mul(rows_each))
     }
 
     /// How many lookups come first, and how many rows are worth reading for each.
@@ -156,6 +165,6 @@ impl Index {
         if let Stored::ByKey(batch) = &mut rows {
             *batch = Arc::new(batch.take(&members.rows));
         }
-        Ok(Some(Self { keys: numbering, members, rows }))
+        Ok(Some(Self { keys: numbering, members, rows, large: Mutex::default() }))
     }
 }

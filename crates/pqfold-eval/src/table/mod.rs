@@ -11,6 +11,7 @@ mod lookups;
 mod memory;
 mod navigation;
 mod optimize;
+mod prefix;
 mod probe;
 mod read;
 mod rows;
@@ -59,6 +60,7 @@ struct Plan {
     memo: OnceLock<Box<read::Memo>>,
     row_count: OnceLock<usize>,
     lookups: lookups::Lookups,
+    ascending: prefix::Ascending,
 }
 
 /// The most that a source beneath a step could take of it.
@@ -154,7 +156,7 @@ impl Table {
         };
         let folds_steps = reach == Reach::Steps || inputs.iter().any(|input| input.0.folds_steps);
         let has_groups = matches!(step, Step::Group { .. }) || inputs.iter().any(|input| input.0.has_groups);
-        let (origin, memo, row_count, lookups) = Default::default();
+        let (origin, memo, row_count, lookups, ascending) = Default::default();
         Self(Arc::new(Deep::new(Plan {
             step,
             inputs,
@@ -168,6 +170,7 @@ impl Table {
             memo,
             row_count,
             lookups,
+            ascending,
         })))
     }
 

@@ -60,7 +60,7 @@ pub fn utf16_order(left: &str, right: &str) -> Ordering {
 pub struct TextBuilder(String);
 
 impl TextBuilder {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, mut piece: &str) -> Result<()> {
         limits::check_bytes(self.0.len() + piece.len())?;
         if piece.as_bytes().first() == Some(&0xF4)
