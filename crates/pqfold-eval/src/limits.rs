@@ -82,7 +82,7 @@ pub fn nested<T>(depth: usize, walk: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 /// Runs one level of a recursion, on a new stack segment if this one is nearly full. Fails if the run is stopped.
-#[inline]
+#[inline(always)]
 pub fn guard<T>(recurse: impl FnOnce() -> Result<T>) -> Result<T> {
     if has_room() { recurse() } else { grow(recurse) }
 }
@@ -94,6 +94,7 @@ pub(crate) fn has_room() -> bool {
 }
 
 #[cold]
+#[inline(never)]
 fn grow<T>(recurse: impl FnOnce() -> Result<T>) -> Result<T> {
     watch::check()?;
     let segments = SEGMENTS.get();
@@ -159,7 +160,7 @@ impl<T, I: Iterator<Item = Result<T>>> Iterator for Guarded<I> {
     #[inline]
     fn next(&mut self) -> Option<Result<T>> {
         let (stream, _entered) = (self.0.as_mut()?, self.1.as_ref().map(Watch::enter));
-        let item = guard(|| stream.next().transpose()).transpose();
+        let item = if has_room() { stream.next() } else { grow(|| stream.next().transpose()).transpose() };
         if !matches!(item, Some(Ok(_))) {
             self.0 = None;
         }

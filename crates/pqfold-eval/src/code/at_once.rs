@@ -5,8 +5,8 @@
 use smallvec::SmallVec;
 
 use super::scalar::Scalar;
-use super::{Body, Code, Frame, Lambda, Node, Op, Var};
-use crate::{Function, Kind, Lazy, Value, ops};
+use super::{Bindings, Body, Code, Frame, Lambda, Node, Op, Var};
+use crate::{Function, Kind, Lazy, Names, Record, Value, ops};
 
 /// A frame as some code sees it. Every recursion here is shallow, since it ends at any [`Op::Guard`].
 pub(super) struct View<'v> {
@@ -16,33 +16,40 @@ pub(super) struct View<'v> {
 }
 
 impl Frame<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn at_once(&self, thunk: &Body) -> Option<Value> {
-        if !thunk.code.is_short_record() {
-            return View { frame: self, slots: Some(&thunk.captures) }.value(&thunk.code);
+        match thunk.code.short_record() {
+            Some((names, bindings)) => Some(self.inner_record(thunk, names, bindings).into()),
+            None => View { frame: self, slots: Some(&thunk.captures) }.value(&thunk.code),
         }
-        let captures: SmallVec<[Lazy; 4]> = thunk.captures.iter().map(|&var| self.variable(var)).collect();
-        Frame::new(&captures, &[], self.this).evaluate(&thunk.code).ok()
+    }
+
+    #[inline(never)]
+    fn inner_record(&self, thunk: &Body, names: &Names, bindings: &Bindings) -> Record {
+        let mut captures: SmallVec<[Lazy; 4]> = SmallVec::new();
+        thunk.captures.iter().for_each(|&var| captures.push(self.variable(var)));
+        Frame::new(&captures, &[], self.this).record(names, bindings)
     }
 }
 
 impl Lambda {
+    #[inline(always)]
     pub(crate) fn at_once(&self, this: &Function, captures: &[Lazy], arguments: &[Value]) -> Option<Value> {
-        if !self.takes_any(arguments.len()) {
-            return None;
-        }
         let (mut frame, code) = (Frame::new(captures, arguments, Some(this)), &self.body.code);
-        match code.is_short_record() {
-            true => frame.evaluate(code).ok(),
-            false => View { frame: &frame, slots: None }.value(code),
+        match code.short_record() {
+            _ if !self.takes_any(arguments.len()) => None,
+            Some((names, bindings)) => Some(frame.record(names, bindings).into()),
+            None => View { frame: &frame, slots: None }.value(code),
         }
     }
 }
 
 impl Code {
     /// Making one evaluates no field that could fail.
-    fn is_short_record(&self) -> bool {
-        matches!(&self.op, Op::Record(names, bindings) if names.len() <= 8 && bindings.forward.is_empty())
+    #[inline(always)]
+    fn short_record(&self) -> Option<(&Names, &Bindings)> {
+        let Op::Record(names, bindings) = &self.op else { return None };
+        (names.len() <= 8 && bindings.forward.is_empty()).then_some((names, bindings))
     }
 }
 
@@ -130,6 +137,9 @@ impl<'v> View<'v> {
         let first = self.scalar(arguments.first()?)?;
         let second = arguments.get(1).map_or(Some(first), |second| self.scalar(second))?;
         let values = std::mem::ManuallyDrop::new([first.value(), second.value()]);
-        Scalar::of(native.call(cx, values.get(..arguments.len())?).as_ref().ok()?)
+        let result = native.call(cx, values.get(..arguments.len())?);
+        let scalar = result.as_ref().ok().and_then(Scalar::of)?;
+        std::mem::forget(result);
+        Some(scalar)
     }
 }

@@ -10,7 +10,7 @@ use super::scalar::Scalar;
 use super::{Bindings, Body, Code, Deferred, Lambda, ListItem, Node, Op, Var};
 use crate::limits::{guard, has_room};
 use crate::value::{Callable, Knot};
-use crate::{BinaryOp, Error, Function, Lazy, List, Record, Result, Value, ops, record};
+use crate::{BinaryOp, Error, Function, Lazy, List, Names, Record, Result, Value, ops, record};
 
 pub struct Frame<'a> {
     pub(super) captures: &'a [Lazy],
@@ -102,6 +102,10 @@ impl<'a> Frame<'a> {
                     .or_else(|| self.binary(code, *op, Some(left), Ok(right)))
             }
             Op::Call(function, arguments) => self.call(code, function, arguments),
+            Op::Record(names, bindings) => {
+                self.held = ManuallyDrop::new(Ok(self.record(names, bindings).into()));
+                None
+            }
             _ => self.lent_or_other(code),
         }
     }
@@ -154,11 +158,6 @@ impl<'a> Frame<'a> {
                     table.set_origin("navigation", &code.place);
                 }
                 value
-            }
-            Op::Record(names, bindings) => {
-                let base = self.bind(bindings);
-                let cells = if base == 0 { std::mem::take(&mut self.locals) } else { self.locals.split_off(base) };
-                Ok(Record::new(names.clone(), cells).into())
             }
             Op::Let(bindings, body) => {
                 let base = self.bind(bindings);
@@ -297,6 +296,20 @@ impl<'a> Frame<'a> {
         }
     }
 
+    #[inline(never)]
+    pub(super) fn record(&mut self, names: &Names, bindings: &Bindings) -> Record {
+        if bindings.are_apart {
+            let mut cells = SmallVec::with_capacity(names.len());
+            bindings.values.iter().for_each(|value| cells.push(self.defer(value)));
+            return Record::of_cells(names.clone(), cells);
+        }
+        let base = self.bind(bindings);
+        Record::new(
+            names.clone(),
+            if base == 0 { std::mem::take(&mut self.locals) } else { self.locals.split_off(base) },
+        )
+    }
+
     /// Pushes the bindings onto the locals, and returns where they start.
     fn bind(&mut self, bindings: &Bindings) -> usize {
         let base = self.locals.len();
@@ -347,9 +360,12 @@ impl<'a> Frame<'a> {
         body.captures.iter().map(|&var| self.variable(var)).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn variable(&self, var: Var) -> Lazy {
         match var {
+            Var::Argument(at) if let Some(scalar) = self.arguments.get(at).and_then(Scalar::of) => {
+                scalar.value().into()
+            }
             Var::Argument(at) => self.arguments.get(at).cloned().into(),
             Var::Local(at) => self.locals[at].clone(),
             Var::Capture(at) => self.captures[at].clone(),

@@ -90,6 +90,8 @@ pub enum Deferred {
 /// The variables of a `let`, or the fields of a record. They become the next locals of the frame.
 pub struct Bindings {
     pub values: Vec<Deferred>,
+    /// Whether none uses another.
+    pub are_apart: bool,
     /// Those that are captured before they are made.
     pub forward: Vec<usize>,
     /// Present if they refer to each other in a cycle, which the end of the run must break.

@@ -300,7 +300,7 @@ impl Bindings {
         forward.sort_unstable();
         forward.dedup();
         let cyclic = (!forward.is_empty() && in_cycles(&uses).contains(&true)).then(|| cx.clone());
-        Self { values, forward, cyclic }
+        Self { values, are_apart: uses.iter().all(Vec::is_empty), forward, cyclic }
     }
 }
 

@@ -65,7 +65,7 @@ impl Native {
         Function::of(Callable::Native(self, cx.clone()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn call(&'static self, cx: &Context, values: &[Value]) -> Result<Value> {
         let _entered = cx.enter();
         if self.reduces.is_some()
@@ -77,6 +77,7 @@ impl Native {
     }
 
     /// `List.Max(table[Column])` and its kin become part of the table's plan.
+    #[inline(never)]
     fn reduce_in_plan(&'static self, cx: &Context, values: &[Value]) -> Option<Result<Value>> {
         let Value::List(list) = values.first()?.plain() else { return None };
         if let (Reduction::Sum, [_]) = (self.reduces?, values)

@@ -47,7 +47,7 @@ impl Signature {
             .with_hint(format!("it takes {self}"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check(&self, arguments: &[Value]) -> Result<()> {
         self.check_count(arguments.len())?;
         self.parameters.iter().zip(arguments).try_for_each(|(parameter, argument)| parameter.check(argument))
@@ -166,15 +166,15 @@ impl Function {
     }
 
     /// The lazy result of a call with one argument. It is computed now if that costs less than putting it off.
-    #[inline]
-    pub fn apply_lazily(&self, argument: Lazy) -> Lazy {
+    #[inline(always)]
+    pub fn apply_lazily(&self, argument: &Lazy) -> Lazy {
         if let (Callable::Closure(lambda, captures), Some(value)) = (self.callable(), argument.ready())
             && let Some(result) = lambda.at_once(self, captures, std::slice::from_ref(value))
         {
             return result.into();
         }
         let function = self.clone();
-        argument.map(move |argument| function.apply(argument))
+        argument.clone().map(move |argument| function.apply(argument))
     }
 
     /// Functions are equal only to themselves.

@@ -71,7 +71,7 @@ impl Lazy {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn into_value(self) -> Result<Value> {
         match self.0 {
             State::Value(value) => Ok(value),
@@ -91,6 +91,7 @@ impl Lazy {
     }
 
     /// Whether it was a value from the start, as a literal is.
+    #[inline]
     pub fn is_immediate(&self) -> bool {
         matches!(self.0, State::Value(_))
     }

@@ -130,6 +130,12 @@ impl Value {
     }
 
     /// Whether it is null, with or without metadata.
+    /// Whether it is of a usual kind that holds no other value.
+    #[inline(always)]
+    fn is_shallow(&self) -> bool {
+        matches!(self, Value::Null | Value::Logical(_) | Value::Number(_) | Value::Text(_) | Value::Date(_))
+    }
+
     #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self.plain(), Value::Null)

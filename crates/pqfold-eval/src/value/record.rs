@@ -3,8 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
-use crate::limits::Deep;
+use crate::limits::deep;
 use crate::{Error, Lazy, Result, Text, Value};
 
 /// The names of a record's fields or a table's columns, in order.
@@ -54,12 +55,17 @@ impl Names {
         self.iter().enumerate().find(|&(at, name)| self.position(name) != Some(at)).map(|(_, name)| name)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn position(&self, name: &str) -> Option<usize> {
         const SEARCHED: usize = 24;
         if self.len() <= SEARCHED {
             return self.iter().position(|candidate| is_same(candidate.as_bytes(), name.as_bytes()));
         }
+        self.hashed_position(name)
+    }
+
+    #[inline(never)]
+    fn hashed_position(&self, name: &str) -> Option<usize> {
         self.0.positions.get_or_init(|| self.iter().cloned().zip(0..self.len()).collect()).get(name).copied()
     }
 }
@@ -91,15 +97,32 @@ pub struct Record(Arc<Fields>);
 
 struct Fields {
     names: Names,
-    cells: Deep<Vec<Lazy>>,
+    cells: Cells,
+}
+
+/// A short record takes one allocation.
+pub(crate) type Cells = SmallVec<[Lazy; 3]>;
+
+impl Drop for Fields {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.cells.iter().all(|cell| cell.is_immediate() && cell.ready().is_some_and(Value::is_shallow)) {
+            deep(|| self.cells.clear());
+        }
+    }
 }
 
 impl Record {
     /// There is a cell for each name.
     #[inline]
     pub fn new(names: Names, cells: Vec<Lazy>) -> Self {
+        Self::of_cells(names, cells.into())
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_cells(names: Names, cells: Cells) -> Self {
         debug_assert_eq!(names.len(), cells.len());
-        Self(Arc::new(Fields { names, cells: Deep::new(cells) }))
+        Self(Arc::new(Fields { names, cells }))
     }
 
     /// Fails if a name repeats.

@@ -88,7 +88,8 @@ impl Stream {
                 (memory.rest.take(), memory.items.len())
             };
             // The borrow is released meanwhile, because producing an item may read this list's earlier ones.
-            let produced = self.resume(rest, known).and_then(|mut rest| Ok((rest.next().transpose()?, rest)));
+            let next = |mut rest: Items| Ok((limits::guard(|| rest.next().transpose())?, rest));
+            let produced = self.resume(rest, known).and_then(next);
             let mut memory = memory.borrow_mut();
             memory.producing = false;
             if let Some(reads) = reads.take_if(|reads| reads.any()) {
@@ -108,9 +109,9 @@ impl Stream {
         if let Some(rest) = rest {
             return Ok(rest);
         }
-        let mut items = Guarded::new(limits::guard(&self.start)?);
-        items.by_ref().take(position).try_for_each(|item| item.map(drop))?;
-        Ok(Box::new(items))
+        let mut items = limits::guard(&self.start)?;
+        Guarded::new(items.by_ref().take(position)).try_for_each(|item| item.map(drop))?;
+        Ok(items)
     }
 
     /// Takes over production from `position`, if that is where remembering stops.
@@ -126,13 +127,15 @@ impl Stream {
 
     pub fn items(self: &Arc<Self>) -> Items {
         let (stream, mut position, mut own) = (self.clone(), 0, None::<Items>);
-        let mut next = move || {
+        Box::new(Guarded::new(std::iter::from_fn(move || {
             if own.is_none() && position >= REMEMBERED {
-                own = stream.detach(position)?;
+                match stream.detach(position) {
+                    Ok(detached) => own = detached,
+                    Err(error) => return Some(Err(error)),
+                }
             }
             position += 1;
-            own.as_mut().map_or_else(|| stream.get(position - 1), |own| own.next().transpose())
-        };
-        Box::new(Guarded::new(std::iter::from_fn(move || next().transpose())))
+            own.as_mut().map_or_else(|| stream.get(position - 1).transpose(), Iterator::next)
+        })))
     }
 }

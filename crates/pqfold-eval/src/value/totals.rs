@@ -48,7 +48,11 @@ impl Known {
     fn push_column(&mut self, column: &Column) -> bool {
         match column.plain().and_then(Array::doubles) {
             Some(numbers) if numbers.null_count() == 0 => {
-                numbers.values().iter().for_each(|&number| self.push(Some(number)))
+                let mut sum = self.sums.last().copied().unwrap_or(0.0);
+                self.sums.extend(numbers.values().iter().map(|number| {
+                    sum += number;
+                    sum
+                }));
             }
             _ => return column.iter().all(|cell| self.push_value(cell.into_value())),
         }

@@ -11,7 +11,7 @@ use crate::table::arguments;
 #[m_fn("List.Transform(list as list, transform as function) as list")]
 fn transform(list: &List, transform: &Function) -> Result<List> {
     let transform = transform.clone();
-    map_items(list, move |item| transform.apply_lazily(item))
+    map_items(list, move |item| transform.apply_lazily(&item))
 }
 
 /// Gives `resultTransform(x, y)` for each item `x` of `list` and each item `y` of `collectionTransform(x)`.
@@ -35,12 +35,15 @@ fn generate(initial: &Function, condition: &Function, next: &Function, selector:
     List::stream(move || {
         let ((initial, condition, next, selector), mut previous) = (functions.clone(), None);
         let mut step = move || {
-            let state = previous.take().map_or_else(|| initial.call(&[]), |previous| next.apply(previous))?;
+            let state = match previous.as_ref().and_then(Lazy::ready) {
+                Some(previous) => next.call(std::slice::from_ref(previous))?,
+                None => initial.call(&[])?,
+            };
             if !condition.call(std::slice::from_ref(&state))?.as_logical()? {
                 return Ok(None);
             }
-            let item = previous.insert(state).clone().into();
-            Ok(Some(if let Some(selector) = &selector { selector.apply_lazily(item) } else { item }))
+            let state = previous.insert(Lazy::from(state));
+            Ok(Some(selector.as_ref().map_or_else(|| state.clone(), |selector| selector.apply_lazily(state))))
         };
         Ok(iter::from_fn(move || step().transpose()))
     })

@@ -63,7 +63,8 @@ struct Pages {
 impl Pages {
     /// `content` ends in that many `numbers` of 8 bytes.
     fn write(&mut self, content: &[u8], numbers: usize, page: impl FnOnce(Bytes) -> Page) -> Result<()> {
-        let compressed = self.snappy.compress(content, numbers).map_err(|error| ParquetError::External(error.into()))?;
+        let compressed =
+            self.snappy.compress(content, numbers).map_err(|error| ParquetError::External(error.into()))?;
         let page = CompressedPage::new(page(compressed.into()), content.len());
         self.uncompressed_bytes += SerializedPageWriter::new(&mut self.out).write_page(page)?.uncompressed_size;
         Ok(())
