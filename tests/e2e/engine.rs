@@ -75,3 +75,17 @@ fn a_service_is_called_in_the_order_of_the_rows() {
     let paths: Vec<String> = server.take().into_iter().map(|request| request.path).collect();
     assert_eq!(paths, Vec::from_iter((0..20).map(|at| format!("/{}", at * 10_000 + 5000))));
 }
+
+#[test]
+fn a_column_can_read_its_own_earlier_rows() {
+    let folder = Folder::new();
+    folder.write("t.csv", "a\n".repeat(601));
+    for previous in ["@r{[n] - 1}[s]", "@r[s]{[n] - 1}"] {
+        let query = format!(
+            r#"let t = Table.AddIndexColumn(Csv.Document(File.Contents("t.csv")), "n"),
+                r = Table.AddColumn(t, "s", each if [n] = 0 then 0 else {previous} + 1)
+            in List.Sum(r[s])"#
+        );
+        assert_eq!(folder.evaluate(&query), json!(180_300), "{previous}");
+    }
+}

@@ -4,6 +4,7 @@
 //! found, which can be the value that holds it. So they are tied to the run too, as is whatever reads them in turn.
 
 use std::cell::{Cell, RefCell};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -16,7 +17,11 @@ pub trait Untie: Send + Sync {
 }
 
 #[derive(Default)]
-pub struct Ties(Mutex<Vec<Weak<dyn Untie>>>);
+pub struct Ties {
+    all: Mutex<Vec<Weak<dyn Untie>>>,
+    /// Whether some binding's value may lead back to it.
+    pub has_cycles: AtomicBool,
+}
 
 thread_local! {
     static READS: Cell<u64> = const { Cell::new(0) };
@@ -25,7 +30,7 @@ thread_local! {
 
 impl Ties {
     pub fn add(&self, tied: &Arc<impl Untie + 'static>) {
-        let mut all = self.0.lock();
+        let mut all = self.all.lock();
         if all.len() == all.capacity() {
             all.retain(|tied| tied.strong_count() > 0);
             let kept = all.len();
@@ -35,7 +40,7 @@ impl Ties {
     }
 
     pub fn untie(&self) {
-        let all = std::mem::take(&mut *self.0.lock());
+        let all = std::mem::take(&mut *self.all.lock());
         all.iter().filter_map(Weak::upgrade).for_each(|tied| tied.untie());
     }
 }

@@ -68,3 +68,7 @@ UpTo = (test) => Table.AddColumn(Counted, "x", (row) => List.Sum(Table.SelectRow
 shared LookupTotalUpTo = UpTo((other, row) => other[n] < row[n]);
 shared LookupTotalInGroup = UpTo((other, row) => other[whole] = row[whole] and row[id] >= other[id]);
 shared LookupTotalUnordered = UpTo((other, row) => other[key] <= row[key]);
+shared LookupTotalBeforeGroup = UpTo((other, row) => other[n] <= row[n] and other[kind] = row[kind]);
+shared LookupAfterAnError = UpTo((other, row) => other[dirty] < row[n] and other[id] = row[id] + 1000);
+shared LookupTotalOfFirst = Table.AddColumn(Counted, "x", each List.Sum(Table.FirstN(Counted, [n])[amount]));
+shared LookupInLazyList = let all = List.Generate(() => 0, each true, each _ + 1) in Add(each List.PositionOf(all, [key]));

@@ -77,10 +77,9 @@ fn moments() {
 #[test]
 fn the_quick_readers_agree_with_the_general_ones() {
     let (mut random, culture, mut dates) = (fastrand::Rng::with_seed(9), Culture::en_us(), 0);
+    let characters = Vec::from_iter(("0123456789".repeat(5) + "..-/:,é").chars());
     for _ in 0..50_000 {
-        let number: String = (0..random.usize(..18))
-            .map(|_| random.choice("01234567890123456789012345678901234567890123456789..-/:,é".chars()).unwrap())
-            .collect();
+        let number: String = (0..random.usize(..18)).map(|_| *random.choice(&characters).unwrap()).collect();
         let read = |text: &str| parse_number(text, culture).map(as_double);
         assert_eq!(read(&number), read(&format!(" {number}")), "{number}");
 

@@ -4,7 +4,7 @@ use datafusion::arrow::array::{BooleanArray, Float64Array, Int64Array, UInt32Arr
 use datafusion::arrow::buffer::BooleanBuffer;
 use pqfold_eval::column::{ABSENT, Array, Batch, Column, ColumnBuilder, Numbering, Operand};
 use pqfold_eval::table::{RowExpr, RowOp};
-use pqfold_eval::{Kind, List, Value};
+use pqfold_eval::{Kind, Lazy, List, Value};
 
 use super::formula::{Node, Prepared};
 use super::{Partial, Scope};
@@ -40,10 +40,17 @@ pub(super) fn on_constant_list(node: &Node, op: &RowOp, operands: &[Operand]) ->
         RowOp::Call(function) => {
             Some(function.native()?.name).filter(|name| matches!(*name, "List.Contains" | "List.PositionOf"))?
         }
-        // A list that computes its items is often read in part, or by its own items.
-        RowOp::Item { .. } if list.as_column().is_some() || list.as_slice()?.first()?.is_immediate() => "",
+        RowOp::Item { .. } => "",
         _ => return None,
     };
+    // A lazy list stays so, unless a search that fails has gone through it all.
+    let is_computed = || list.as_slice().is_some_and(|items| items.iter().all(Lazy::is_immediate));
+    let is_missing = |cell: Lazy| matches!(cell.into_value().and_then(|value| list.position(&value)), Ok(None));
+    let is_read_whole = || match name {
+        "" => list.as_column().is_some(),
+        _ => column.iter().take(FEWEST_ROWS).any(is_missing),
+    };
+    (node.prepared.get().is_some() || is_computed() || is_read_whole()).then_some(())?;
     let Prepared::Listed(listed) =
         node.prepared(|| Listed::new(list, !name.is_empty()).map(Box::new).map(Prepared::Listed))?
     else {

@@ -70,20 +70,22 @@ pub fn merge(results: impl Iterator<Item = Result<Batches>>) -> Result<Batches> 
 /// Reads all the batches now, so that whatever holds them can be freed.
 pub fn to_disk(batches: Batches) -> Result<Batches> {
     // A merge has one batch of every file in memory at once.
-    const ROWS: usize = BATCH_ROWS / 4;
+    const BYTES: usize = 128 << 10;
     let mut file = Spool::on_disk();
     for batch in batches {
         let batch = batch?;
+        let rows = (batch.rows * BYTES / batch.bytes().max(1)).max(1);
         (0..batch.rows)
-            .step_by(ROWS)
-            .try_for_each(|start| file.push(batch.slice(start, ROWS.min(batch.rows - start))))?;
+            .step_by(rows)
+            .try_for_each(|start| file.push(batch.slice(start, rows.min(batch.rows - start))))?;
     }
     Ok(Arc::new(file).batches())
 }
 
 fn next_merged(heads: &mut Vec<(Batch, Batches)>) -> Result<Option<Batch>> {
-    let mut pieces = Vec::new();
-    while pieces.iter().map(|piece: &Batch| piece.rows).sum::<usize>() < BATCH_ROWS {
+    const BYTES: usize = 1 << 20;
+    let (mut pieces, mut all_rows, mut bytes) = (Vec::new(), 0, 0);
+    while all_rows < BATCH_ROWS && bytes < BYTES {
         for (head, rest) in heads.iter_mut().filter(|(head, _)| head.rows == 0) {
             *head = rest.next().transpose()?.unwrap_or_else(|| Batch::nulls(0, 0));
         }
@@ -91,7 +93,9 @@ fn next_merged(heads: &mut Vec<(Batch, Batches)>) -> Result<Option<Batch>> {
         let Some(settled) = heads.iter().map(|(head, _)| positions(head)[head.rows - 1]).min() else { break };
         for (head, _) in heads.iter_mut() {
             let rows = positions(head).partition_point(|&position| position <= settled);
-            pieces.extend((rows > 0).then(|| head.slice(0, rows)));
+            let piece = (rows > 0).then(|| head.slice(0, rows));
+            (all_rows, bytes) = (all_rows + rows, bytes + piece.as_ref().map_or(0, Batch::bytes));
+            pieces.extend(piece);
             *head = head.slice(rows, head.rows - rows);
         }
     }

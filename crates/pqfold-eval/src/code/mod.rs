@@ -4,6 +4,7 @@
 //! nothing needs them, and reference cycles arise only where the script itself is recursive.
 
 mod at_once;
+mod call;
 mod interpret;
 mod literal_type;
 mod resolve;

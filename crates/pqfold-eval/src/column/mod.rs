@@ -103,7 +103,7 @@ impl Column {
             Array::Null(_) => 0,
             Array::Text(texts) if texts.data_buffers().is_empty() => self.len() * 16,
             Array::Text(texts) => self.len() * 16 + texts.total_buffer_bytes_used(),
-            Array::Nested(nested) => self.len() * 8 + nested.items().bytes(),
+            Array::Nested(nested) => self.len() * 8 + nested.bytes_of_items(),
             _ => self.len() * 8,
         };
         beside + self.others().len() * OTHER_BYTES

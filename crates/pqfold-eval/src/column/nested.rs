@@ -123,6 +123,14 @@ impl Nested {
         }
     }
 
+    /// The share of the items that these cells have.
+    pub(super) fn bytes_of_items(&self) -> usize {
+        let is_records = matches!(self.nesting(), Nesting::Records(..));
+        let used = if is_records { self.spans.len() } else { self.ranges().map(|range| range.len()).sum() };
+        let sample = self.items().slice(0, self.items().rows.min(1024));
+        used.min(self.items().rows) * sample.bytes() / sample.rows.max(1)
+    }
+
     /// One column of the records, which is null where they are.
     pub fn field(&self, column: usize) -> Column {
         let (cells, rows) = (&self.items().columns[column], self.spans.unary(|span| (span >> 32) as u32));

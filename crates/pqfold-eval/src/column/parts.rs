@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::iter::{self, Fuse};
+use std::time::{Duration, Instant};
 
 use super::{BATCH_ROWS, Batch, Batches, later, or_failed};
 use crate::Result;
@@ -21,11 +22,16 @@ type Stretch = (Vec<Result<Batch>>, Option<Batches>);
 /// other, and a reader who wants a few rows sets off no work on the rest.
 pub fn read_parts(parts: Parts) -> Batches {
     const PARTS_INLINE: usize = 3;
+    const WORTH_THREADS: Duration = Duration::from_millis(1);
+    let mut first_read = None;
     let (mut parts, mut current, mut started, mut rows) = (Some(parts.fuse()), None::<Batches>, 0, 0);
     Box::new(Guarded::new(iter::from_fn(move || {
         loop {
             let is_long = rows >= 2 * BATCH_ROWS || started >= PARTS_INLINE && current.is_none();
-            if let Some(parts) = parts.take_if(|_| is_long && !Workers::is_one() || rows >= 32 * BATCH_ROWS) {
+            let (is_long, since) = (is_long && !Workers::is_one(), *first_read.get_or_insert_with(Instant::now));
+            if let Some(parts) =
+                parts.take_if(|_| (is_long || rows >= 32 * BATCH_ROWS) && since.elapsed() > WORTH_THREADS)
+            {
                 current = Some(on_workers(Box::new(current.take().map(Ok).into_iter().chain(parts))));
             }
             if current.is_none() {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::{Row, RowExpr, RowOp, Step, Table};
-use crate::column::{ABSENT, Batch, Column, Members, Numbering};
+use crate::column::{ABSENT, Array, Batch, Column, Members, Numbering};
 use crate::{BinaryOp, Comparison, Key, Kind, LazyOp, Result, Span, Value};
 
 /// This many lookups are cheaper than anything that could be done about them.
@@ -31,6 +31,8 @@ struct Index {
     keys: Numbering,
     members: Members,
     rows: Stored,
+    /// For each column whose cells are all null or of one kind, that kind.
+    kinds: Vec<Option<Kind>>,
     /// The tables of keys with many rows stay, and with them what further lookups in each have learnt.
     large: Mutex<HashMap<u32, Table>>,
 }
@@ -39,6 +41,19 @@ enum Stored {
     /// Their other cells stay lazy.
     Rows(Vec<Row>),
     ByKey(Arc<Batch>),
+}
+
+impl Stored {
+    fn only_kind(&self, column: usize) -> Option<Kind> {
+        match self {
+            Self::ByKey(batch) => batch.columns[column].plain().map(Array::kind),
+            Self::Rows(rows) => {
+                let mut kinds = rows.iter().map(|row| row[column].ready().map(Value::kind));
+                let first = kinds.find(|kind| *kind != Some(Kind::Null))?;
+                first.filter(|_| kinds.all(|kind| kind == first || kind == Some(Kind::Null)))
+            }
+        }
+    }
 }
 
 impl Table {
@@ -56,11 +71,19 @@ impl Table {
         Some(self.with_inputs(vec![input.through_index(levels - 1)?]))
     }
 
-    /// Only the first conditions count, since a later one sees just the rows that those before it do not raise for.
+    /// Only the first conditions count. One that stands before a key's must be unable to raise for the rows left out.
     fn looked_up(&self, input: &Table, condition: &RowExpr) -> Option<Table> {
         let conditions = condition.conjuncts();
-        let (columns, values): (Vec<usize>, Vec<Value>) = conditions.iter().map_while(equality).unzip();
-        let index = (!columns.is_empty()).then(|| self.index_for(input, &columns, &values))??;
+        let mut first: Vec<_> = conditions.iter().map_while(comparison).collect();
+        first.truncate(first.iter().rposition(|(is_equality, ..)| *is_equality)? + 1);
+        let keys = first.iter().filter(|(is_equality, ..)| *is_equality);
+        let (columns, values): (Vec<usize>, Vec<Value>) =
+            keys.map(|(_, column, value)| (*column, value.clone())).unzip();
+        let index = self.index_for(input, &columns, &values)?;
+        if !first.iter().all(|(is_equality, column, value)| *is_equality || index.kinds[*column] == Some(value.kind()))
+        {
+            return None;
+        }
         let key = values.into_iter().map(|value| Column::repeat(&value.into(), 1)).collect();
         let number = index.keys.find(&Batch { columns: key, rows: 1 }).ok()?[0];
         let (cx, schema) = (self.context(), input.schema().clone());
@@ -75,7 +98,8 @@ impl Table {
         };
         let found = if is_large { index.large.lock().entry(number).or_insert_with(make).clone() } else { make() };
         let both = |left, right| RowExpr::apply(RowOp::Lazy(LazyOp::And), vec![left, right]);
-        Some(match conditions.into_iter().skip(columns.len()).reduce(both) {
+        let rest = conditions.into_iter().enumerate().filter(|(at, _)| !first.get(*at).is_some_and(|first| first.0));
+        Some(match rest.map(|(_, condition)| condition).reduce(both) {
             Some(rest) => self.replaced(Step::Filter(rest), vec![found], self.schema().clone()),
             None => found,
         })
@@ -131,17 +155,20 @@ impl Table {
     }
 }
 
-/// The column and the value of `[column] = value`, if hashing finds the same rows.
-fn equality(condition: &RowExpr) -> Option<(usize, Value)> {
-    let (RowOp::Binary(BinaryOp::Compare(Comparison::Equal)), operands) = condition.parts()? else { return None };
+/// Of a comparison of a column with a value that can be hashed: whether it is `=`, the column and the value.
+fn comparison(condition: &RowExpr) -> Option<(bool, usize, Value)> {
+    let (&RowOp::Binary(BinaryOp::Compare(comparison)), operands) = condition.parts()? else { return None };
     let ([RowExpr::Column(column), RowExpr::Constant(value)] | [RowExpr::Constant(value), RowExpr::Column(column)]) =
         operands
     else {
         return None;
     };
     let value = value.get().ok()?.plain().clone();
-    (value.kind() < Kind::Binary && !matches!(&value, Value::Number(number) if number.is_nan()))
-        .then_some((*column, value))
+    (value.kind() < Kind::Binary && !matches!(&value, Value::Number(number) if number.is_nan())).then_some((
+        comparison == Comparison::Equal,
+        *column,
+        value,
+    ))
 }
 
 impl Index {
@@ -165,6 +192,7 @@ impl Index {
         if let Stored::ByKey(batch) = &mut rows {
             *batch = Arc::new(batch.take(&members.rows));
         }
-        Ok(Some(Self { keys: numbering, members, rows, large: Mutex::default() }))
+        let kinds = (0..table.width()).map(|column| rows.only_kind(column)).collect();
+        Ok(Some(Self { keys: numbering, members, rows, kinds, large: Mutex::default() }))
     }
 }

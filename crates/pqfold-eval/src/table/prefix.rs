@@ -1,11 +1,12 @@
 //! A running total as forums write it, `List.Sum(Table.SelectRows(t, (r) => r[Index] <= [Index])[Amount])`. If the
-//! compared column ascends, the rows are the first of the table, whose totals its column remembers.
+//! compared column ascends, the rows are the first of the table, whose totals its column remembers. So are those of
+//! `Table.FirstN`.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{RowExpr, RowOp, Step, Table};
-use crate::{BinaryOp, Comparison, Kind, Route, Value, ops};
+use crate::{BinaryOp, Comparison, Kind, Lazy, Route, Value, ops};
 
 #[derive(Default)]
 pub struct Ascending {
@@ -18,13 +19,21 @@ impl Table {
     /// `List.Sum` of this table's one column, if it is such a total and has been asked for often enough.
     pub(crate) fn total_of_prefix(&self) -> Option<Value> {
         let (Step::Project(outputs), [filtered]) = (self.step(), self.inputs()) else { return None };
-        let ([RowExpr::Column(summed)], Step::Filter(condition)) = (&outputs[..], filtered.step()) else { return None };
-        let last = condition.conjuncts().pop().filter(|_| self.context().route != Route::Rows)?;
-        at_most(&last)?;
+        let ([RowExpr::Column(summed)], false) = (&outputs[..], self.context().route == Route::Rows) else {
+            return None;
+        };
+        match filtered.step() {
+            &Step::Slice { skip: 0, take: Some(count) } if !filtered.takes_steps() => {
+                return Some(filtered.inputs()[0].column(*summed).running_totals(&[count])?[0].into());
+            }
+            Step::Filter(condition) if condition.conjuncts().iter().any(|part| at_most(part).is_some()) => {}
+            _ => return None,
+        }
         let filtered = filtered.through_index(1).unwrap_or_else(|| filtered.clone());
         let (Step::Filter(condition), [input]) = (filtered.step(), filtered.inputs()) else { return None };
         let (column, comparison, bound) = at_most(condition)?;
-        let keys = input.ascending(column).filter(|keys| keys.first().is_some_and(|key| key.kind() == bound.kind()))?;
+        let keys = input.ascending(column)?;
+        let bound = keys.first().and_then(|key| bound.get().ok().filter(|bound| bound.kind() == key.kind()))?;
         let count = keys.partition_point(|key| holds(comparison, key, &bound));
         Some(input.column(*summed).running_totals(&[count])?[0].into())
     }
@@ -48,7 +57,7 @@ fn holds(comparison: Comparison, left: &Value, right: &Value) -> bool {
 }
 
 /// The parts of `[column] < bound` or `[column] <= bound`, written either way round.
-fn at_most(condition: &RowExpr) -> Option<(usize, Comparison, Value)> {
+fn at_most(condition: &RowExpr) -> Option<(usize, Comparison, &Lazy)> {
     use Comparison::{Greater, GreaterOrEqual, Less, LessOrEqual};
     use RowExpr::{Column, Constant};
     let (&RowOp::Binary(BinaryOp::Compare(comparison)), operands) = condition.parts()? else { return None };
@@ -61,5 +70,5 @@ fn at_most(condition: &RowExpr) -> Option<(usize, Comparison, Value)> {
         }
         _ => return None,
     };
-    Some((*column, comparison, bound.get().ok()?))
+    Some((*column, comparison, bound))
 }

@@ -1,5 +1,7 @@
 //! Reading a table: its plan is optimised and run on the route that suits it.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
@@ -7,7 +9,7 @@ use super::optimize::Optimizer;
 use super::{Aggregate, Derive, Rows, Step, Table, rows};
 use crate::column::{Batches, batches_of_rows, rows_of_batches};
 use crate::limits::guard;
-use crate::{Engine, Items, Lazy, List, Record, Result, Route};
+use crate::{Engine, Items, List, Record, Result, Route};
 
 /// Lists over a table that it keeps, so that `table{i}` or `table[Column]{i}` in a loop reads it once.
 pub(super) struct Memo {
@@ -85,10 +87,24 @@ impl Table {
         self.memo().records.clone()
     }
 
+    /// Whether a formula might read its own table, as in `each @Running{[Index] - 1}[Total]`.
+    fn may_read_itself(&self) -> bool {
+        let cx = self.context();
+        let steps = std::iter::successors(Some(self), |table| table.inputs().first());
+        let mut outputs =
+            steps.map_while(|table| if let Step::Project(outputs) = table.step() { Some(outputs) } else { None });
+        cx.ties().has_cycles.load(Relaxed) && outputs.any(|outputs| !outputs.iter().all(|output| output.is_pure(cx)))
+    }
+
+    /// The engine computes a whole batch of cells at once, so one of them could not wait for another.
+    fn rows_to_remember(&self) -> Result<Rows> {
+        if self.engine().is_some() && self.may_read_itself() { rows::execute(&self.plan(true)?) } else { self.rows() }
+    }
+
     /// The cells of a table of one column.
     pub(crate) fn cells(&self) -> Result<Items> {
-        if self.engine().is_none() {
-            return Ok(Box::new(self.rows()?.map(|row| Ok(row?.swap_remove(0)))));
+        if self.engine().is_none() || self.may_read_itself() {
+            return Ok(Box::new(self.rows_to_remember()?.map(|row| Ok(row?.swap_remove(0)))));
         }
         Ok(Box::new(self.read_batches(true)?.flat_map(|batch| {
             let rows = batch.as_ref().map_or(1, |batch| batch.rows);
@@ -106,7 +122,10 @@ impl Table {
         self.0.memo.get_or_init(|| {
             let twin = self.with_inputs(self.inputs().to_vec());
             let table = twin.clone();
-            let records = List::stream(move || Ok(table.records()?.map(|record| record.map(Lazy::from))));
+            let records = List::stream(move || {
+                let names = table.names().clone();
+                Ok(table.rows_to_remember()?.map(move |row| Ok(Record::new(names.clone(), row?).into())))
+            });
             Box::new(Memo { twin, records, columns: Mutex::default() })
         })
     }
@@ -115,7 +134,9 @@ impl Table {
     pub fn row_at(&self, index: usize) -> Result<Option<Record>> {
         match self.step() {
             Step::Literal(rows) => Ok(rows.get(index).map(|row| Record::new(self.names().clone(), row.clone()))),
-            _ if index == 0 && !self.is_in_memory() => self.slice(0, Some(1)).records()?.next().transpose(),
+            _ if index == 0 && !self.is_in_memory() && !self.may_read_itself() => {
+                self.slice(0, Some(1)).records()?.next().transpose()
+            }
             _ => self.record_list().get(index)?.map(|record| record.get()?.as_record().cloned()).transpose(),
         }
     }

@@ -185,6 +185,7 @@ impl Knot {
 
     /// For a binding whose value may lead back to it.
     pub fn set_cyclic(&self, ties: &Arc<Ties>) {
+        ties.has_cycles.store(true, std::sync::atomic::Ordering::Relaxed);
         self.1.get_or_init(|| Arc::downgrade(ties));
     }
 

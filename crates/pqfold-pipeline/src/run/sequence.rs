@@ -54,6 +54,7 @@ impl Runner<'_> {
                     let (activity, sender) = (&activities[at], sender.clone());
                     let is_wanted = activity.after.iter().all(|(it, statuses)| statuses.contains(&ended[*it].status));
                     let stands = self.failure_stands(activities, at, position);
+                    self.keep_place(activity, position);
                     let work = move || {
                         let run = || self.activity(activity, scope, position, is_wanted, stands);
                         _ = sender.send((at, catch_unwind(AssertUnwindSafe(run))));
@@ -70,6 +71,12 @@ impl Runner<'_> {
             }
         });
         conclude(activities, &ended)
+    }
+
+    /// Activities that start together are listed as the pipeline has them, and not as their threads happen to run.
+    fn keep_place(&self, activity: &Activity, position: &Position) {
+        let key = (position.within.clone(), activity.name.clone(), position.passes.clone());
+        self.steps.lock().entry(key).or_default();
     }
 
     /// A run that was cut off goes on as it was going. So a failure that it had begun to deal with is not tried again.
