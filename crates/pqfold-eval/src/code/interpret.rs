@@ -214,10 +214,12 @@ impl<'a> Frame<'a> {
 
     #[inline(never)]
     pub(super) fn record(&mut self, names: &Names, bindings: &Bindings) -> Record {
-        if bindings.are_apart {
-            let mut cells = SmallVec::with_capacity(names.len());
-            bindings.values.iter().for_each(|value| cells.push(self.defer(value)));
-            return Record::of_cells(names.clone(), cells);
+        if bindings.are_apart && names.len() <= 3 {
+            let mut cells = [const { Lazy::NULL }; 3];
+            for (cell, value) in cells.iter_mut().zip(&bindings.values) {
+                std::mem::forget(std::mem::replace(cell, self.defer(value)));
+            }
+            return Record::of_cells(names.clone(), SmallVec::from_buf_and_len(cells, names.len()));
         }
         let base = self.bind(bindings);
         Record::new(

@@ -39,6 +39,8 @@ enum Work {
 pub(crate) struct Knot(Mutex<Option<Lazy>>, OnceLock<Weak<Ties>>);
 
 impl Lazy {
+    pub(crate) const NULL: Self = Self(State::Value(Value::Null));
+
     /// Runs `work` when the value is first needed, and remembers the value or the error.
     pub fn new(work: impl Fn() -> Result<Value> + Send + 'static) -> Self {
         Self::pending(Work::Rust(Box::new(work)))
@@ -113,7 +115,7 @@ impl Lazy {
 
 impl Default for Lazy {
     fn default() -> Self {
-        Value::Null.into()
+        Self::NULL
     }
 }
 
