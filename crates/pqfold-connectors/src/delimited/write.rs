@@ -1,16 +1,17 @@
 //! Tables as delimited text.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use pqfold_culture::{Moment, format_moment};
-use pqfold_eval::column::Batches;
+use pqfold_eval::column::{Batch, Batches};
 use pqfold_eval::table::Schema;
-use pqfold_eval::{Culture, Error, Result, Value};
+use pqfold_eval::{Culture, Error, Kind, Result, Value};
 use pqfold_library::Encoding;
 use pqfold_tsql::Ty;
 
 use super::Delimited;
-use crate::write::{check_code_page, push_scalar};
+use crate::write::{check_code_page, push_scalar, write_in_order};
 
 /// How values that are not text become text. The formats are .NET's.
 #[derive(Clone, Debug)]
@@ -59,69 +60,95 @@ impl Spelling {
     }
 }
 
+/// What the threads that write a table's batches share.
+struct Lines {
+    format: Delimited,
+    schema: Schema,
+    types: Vec<Ty>,
+    encoding: Encoding,
+    /// By byte: whether a field that has it may need quotes or escapes.
+    is_special: [bool; 256],
+}
+
+impl Lines {
+    #[inline]
+    fn push(&self, field: &str, is_quoted: bool, out: &mut String) -> Result<()> {
+        let format = &self.format;
+        format.code_page.map_or(Ok(()), |_| check_code_page(self.encoding, format.code_page, field))?;
+        if field.bytes().any(|byte| self.is_special[usize::from(byte)]) {
+            return format.push_escaped(field, is_quoted, out);
+        }
+        let quote = format.quote.filter(|_| is_quoted);
+        out.extend(quote);
+        out.push_str(field);
+        out.extend(quote);
+        Ok(())
+    }
+
+    fn after(&self, column: usize) -> &str {
+        if column + 1 == self.types.len() { self.format.line_break() } else { &self.format.delimiter }
+    }
+
+    fn header(&self) -> Result<Vec<u8>> {
+        let mut bytes = Some(self.encoding.byte_order_mark()).filter(|mark| mark.len() != 3).unwrap_or_default();
+        let mut text = String::new();
+        for (at, name) in self.schema.names().iter().enumerate().filter(|_| self.format.header) {
+            self.push(name, false, &mut text)?;
+            text.push_str(self.after(at));
+        }
+        self.encoding.write(&text, &mut bytes);
+        Ok(bytes)
+    }
+
+    fn encode(&self, batch: &Batch, first_row: usize) -> Result<Vec<u8>> {
+        let (format, mut text, mut scratch, mut bytes) = (&self.format, String::new(), String::new(), Vec::new());
+        for row in 0..batch.rows {
+            for (at, column) in batch.columns.iter().enumerate() {
+                let pushed = match column.text(row) {
+                    Some(field) => self.push(field, format.quotes_all_text || field == format.null, &mut text),
+                    None => column.get(row).into_value().and_then(|value| {
+                        scratch.clear();
+                        if value.is_null() {
+                            text.push_str(&format.null);
+                            return Ok(());
+                        }
+                        format.spelling.push(&value, self.types[at], &mut scratch)?;
+                        self.push(&scratch, format.quotes_all_text && value.kind() == Kind::Text, &mut text)
+                    }),
+                };
+                pushed.map_err(|error| error.in_cell(first_row + row, &self.schema[at].name))?;
+                text.push_str(self.after(at));
+            }
+        }
+        self.encoding.write(&text, &mut bytes);
+        Ok(bytes)
+    }
+}
+
 impl Delimited {
     pub(crate) fn write(&self, schema: &Schema, batches: Batches, out: &mut dyn Write) -> Result<usize> {
         self.check()?;
-        let (encoding, types) =
-            (Encoding::of(self.code_page)?, Vec::from_iter(schema.iter().map(|it| Ty::holding(&it.ty))));
-        let line_break = self.row_delimiter.as_deref().unwrap_or("\r\n");
-        let after = |at: usize| if at + 1 == schema.len() { line_break } else { &self.delimiter };
-        let firsts =
-            [self.quote, self.escape, self.delimiter.chars().next(), line_break.chars().next(), Some('\r'), Some('\n')];
-        let firsts: Vec<u8> = firsts.into_iter().flatten().map(|mark| mark.to_string().as_bytes()[0]).collect();
-        let is_special: [bool; 256] = std::array::from_fn(|byte| firsts.contains(&(byte as u8)));
-        let push = |field: &str, is_quoted: bool, out: &mut String| {
-            self.code_page.map_or(Ok(()), |_| check_code_page(encoding, self.code_page, field))?;
-            match (field.bytes().any(|byte| is_special[usize::from(byte)]), self.quote.filter(|_| is_quoted)) {
-                (true, _) => return self.push_escaped(field, line_break, is_quoted, out),
-                (false, Some(quote)) => {
-                    out.extend([quote.encode_utf8(&mut [0; 4]), field, quote.encode_utf8(&mut [0; 4])])
-                }
-                (false, None) => out.push_str(field),
-            }
-            Ok(())
-        };
-        let (mut text, mut scratch, mut written) = (String::new(), String::new(), 0);
-        let mut bytes = Some(encoding.byte_order_mark()).filter(|mark| mark.len() != 3).unwrap_or_default();
-        let mut flush = |text: &mut String| {
-            encoding.write(text, &mut bytes);
-            out.write_all(&bytes)?;
-            text.clear();
-            bytes.clear();
-            Ok::<_, Error>(())
-        };
-        for (at, name) in schema.names().iter().enumerate().filter(|_| self.header) {
-            push(name, false, &mut text)?;
-            text.push_str(after(at));
-        }
-        for batch in batches {
-            let batch = batch?;
-            for row in 0..batch.rows {
-                for (at, column) in batch.columns.iter().enumerate() {
-                    let pushed = match column.text(row) {
-                        Some(field) => push(field, self.quotes_all_text || field == self.null, &mut text),
-                        None => column.get(row).into_value().and_then(|value| {
-                            scratch.clear();
-                            if value.is_null() {
-                                text.push_str(&self.null);
-                                return Ok(());
-                            }
-                            self.spelling.push(&value, types[at], &mut scratch)?;
-                            push(&scratch, self.quotes_all_text && value.as_text().is_ok(), &mut text)
-                        }),
-                    };
-                    pushed.map_err(|error| error.in_cell(written + row, &schema[at].name))?;
-                    text.push_str(after(at));
-                }
-            }
-            written += batch.rows;
-            flush(&mut text)?;
-        }
-        flush(&mut text).map(|()| written)
+        let ends = [self.delimiter.as_str(), self.line_break(), "\r", "\n"].map(|end| end.chars().next());
+        let marks = [self.quote, self.escape].into_iter().chain(ends).flatten();
+        let firsts: Vec<u8> = marks.map(|mark| mark.to_string().as_bytes()[0]).collect();
+        let lines = Arc::new(Lines {
+            format: self.clone(),
+            schema: schema.clone(),
+            types: schema.iter().map(|field| Ty::holding(&field.ty)).collect(),
+            encoding: Encoding::of(self.code_page)?,
+            is_special: std::array::from_fn(|byte| firsts.contains(&(byte as u8))),
+        });
+        out.write_all(&lines.header()?)?;
+        write_in_order(batches, out, move |batch, first_row| lines.encode(batch, first_row))
     }
 
-    fn push_escaped(&self, field: &str, line_break: &str, is_quoted: bool, out: &mut String) -> Result<()> {
-        let divides = field.contains(&self.delimiter) || field.contains(line_break) || field.contains(['\r', '\n']);
+    fn line_break(&self) -> &str {
+        self.row_delimiter.as_deref().unwrap_or("\r\n")
+    }
+
+    fn push_escaped(&self, field: &str, is_quoted: bool, out: &mut String) -> Result<()> {
+        let divides =
+            field.contains(&self.delimiter) || field.contains(self.line_break()) || field.contains(['\r', '\n']);
         let quote = self.quote.filter(|&quote| is_quoted || divides || field.contains(quote));
         let escape = self.escape.or(self.quote);
         if divides && escape.is_none() {

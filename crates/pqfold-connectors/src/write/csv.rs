@@ -41,14 +41,8 @@ impl Csv {
             }
         }
         lines.flush(out)?;
-        let (csv, mut rows) = (Arc::new(self.clone()), 0);
-        let texts = batches.map(|batch| {
-            let (csv, schema, first_row) = (csv.clone(), schema.clone(), rows);
-            rows += batch.as_ref().map_or(0, |batch| batch.rows);
-            move || csv.encode(&schema, &batch?, first_row)
-        });
-        in_order(texts).try_for_each(|bytes| Result::<()>::Ok(out.write_all(&bytes?)?))?;
-        Ok(rows)
+        let (csv, schema) = (Arc::new(self.clone()), schema.clone());
+        write_in_order(batches, out, move |batch, first_row| csv.encode(&schema, batch, first_row))
     }
 
     fn encode(&self, schema: &Schema, batch: &Batch, first_row: usize) -> Result<Vec<u8>> {
@@ -123,6 +117,22 @@ impl<'c> Lines<'c> {
         self.encoding.write(&self.text, &mut self.bytes);
         Ok(out.write_all(&self.bytes)?)
     }
+}
+
+/// Encodes the batches on several threads, each with the position of its first row. Gives the number of rows.
+pub fn write_in_order(
+    batches: Batches,
+    out: &mut dyn Write,
+    encode: impl Fn(&Batch, usize) -> Result<Vec<u8>> + Clone + Send + 'static,
+) -> Result<usize> {
+    let mut rows = 0;
+    let texts = batches.map(|batch| {
+        let (encode, first_row) = (encode.clone(), rows);
+        rows += batch.as_ref().map_or(0, |batch| batch.rows);
+        move || encode(&batch?, first_row)
+    });
+    in_order(texts).try_for_each(|bytes| Result::<()>::Ok(out.write_all(&bytes?)?))?;
+    Ok(rows)
 }
 
 /// An encoding writes `?` for what it lacks.

@@ -15,7 +15,7 @@ use pqfold_eval::{Culture, Result, Value};
 use pqfold_library::json::{push_iso_text, write_json};
 
 pub use self::csv::Csv;
-pub(crate) use self::csv::check_code_page;
+pub(crate) use self::csv::{check_code_page, write_in_order};
 use crate::delimited::Delimited;
 
 #[derive(Clone, Debug)]

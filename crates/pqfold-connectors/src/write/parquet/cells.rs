@@ -168,8 +168,8 @@ pub fn statistics(all: &[Cells], column: &ColumnDescriptor, nulls: u64) -> Stati
 /// The least and the greatest. A view holds the first bytes, which settle most comparisons.
 fn text_bounds(texts: &StringViewArray) -> impl Iterator<Item = &str> {
     let (views, are_short) = (texts.views(), texts.data_buffers().is_empty());
-    let known = if are_short { u128::MAX } else { u128::MAX << 96 };
-    let start = |row: usize| (views[row] >> 32).swap_bytes() & known | u128::from(are_short) * (views[row] & 0xFF);
+    let (known, length) = if are_short { (u128::MAX, 0xFF) } else { (u128::MAX << 96, 0) };
+    let start = |row: usize| (views[row] >> 32).swap_bytes() & known | views[row] & length;
     let (mut least, mut most) = (0, 0);
     let mut starts = if texts.is_empty() { (0, 0) } else { (start(0), start(0)) };
     for row in 1..texts.len() {
