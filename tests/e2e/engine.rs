@@ -89,3 +89,25 @@ fn a_column_can_read_its_own_earlier_rows() {
         assert_eq!(folder.evaluate(&query), json!(180_300), "{previous}");
     }
 }
+
+/// Reading the other rows again for each would take many minutes.
+#[test]
+fn running_totals_and_lookups_read_their_table_once() {
+    let folder = Folder::new();
+    folder.write("t.csv", (0..40_000).map(|row| format!("{row},{},1\n", row % 2)).collect::<String>());
+    for (formula, total) in [
+        ("List.Sum(List.FirstN(t[one], row[i] + 1))", 800_020_000),
+        ("List.Sum(Table.FirstN(t, row[i] + 1)[one])", 800_020_000),
+        ("List.Sum(Table.SelectRows(t, each [i] <= row[i])[one])", 800_020_000),
+        ("List.Sum(Table.SelectRows(t, each [i] <= row[i] and [k] = row[k])[one])", 400_020_000),
+        ("Table.SelectRows(t, each [i] = row[i]){0}[one]", 40_000),
+    ] {
+        let query = format!(
+            r#"let types = {{{{"i", Int64.Type}}, {{"k", Int64.Type}}, {{"one", Int64.Type}}}},
+                t = Table.TransformColumnTypes(Csv.Document(File.Contents("t.csv"), {{"i", "k", "one"}}), types)
+            in List.Sum(Table.AddColumn(t, "x", (row) => {formula})[x])"#
+        );
+        let ran = folder.pqfold(&["run", "-e", &query, "--time-limit", "2m", "--format", "json"]);
+        assert_eq!(ran.json(), json!(total), "{formula}");
+    }
+}

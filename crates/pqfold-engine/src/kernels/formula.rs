@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 use pqfold_eval::column::{Batch, Column};
 use pqfold_eval::limits::deep;
-use pqfold_eval::table::{Apply, RowExpr};
-use pqfold_eval::{Context, Table};
+use pqfold_eval::table::{Apply, RowExpr, RowOp};
+use pqfold_eval::{Context, Kind, Table};
 
 use super::Scope;
 use super::constants::Listed;
@@ -23,6 +23,8 @@ pub(super) struct Node {
     pub expr: RowExpr,
     pub operands: Vec<Arc<Node>>,
     pub is_pure: bool,
+    /// Whether it makes a table or a list of other rows. A column of those would hold them all at once.
+    pub gathers: bool,
     /// Where its result is kept, if the formula uses it twice.
     pub slot: OnceLock<usize>,
     pub recall: Option<Recall>,
@@ -69,7 +71,16 @@ impl Compiler<'_> {
         let (slot, columns, prepared) = Default::default();
         let RowExpr::Apply(apply) = expr else {
             let (operands, recall) = (Vec::new(), None);
-            return Arc::new(Node { expr: expr.clone(), operands, is_pure: true, slot, recall, columns, prepared });
+            return Arc::new(Node {
+                expr: expr.clone(),
+                operands,
+                is_pure: true,
+                gathers: false,
+                slot,
+                recall,
+                columns,
+                prepared,
+            });
         };
         if let Some(node) = self.known.get(&Arc::as_ptr(apply)) {
             if node.is_pure && node.slot.set(self.slots).is_ok() {
@@ -81,10 +92,18 @@ impl Compiler<'_> {
         let recalled = recall.as_ref().map_or(recalled, Recall::width);
         let operands: Vec<_> = deep(|| apply.operands.iter().map(|operand| self.node(operand, recalled)).collect());
         let is_pure = operands.iter().all(|operand| operand.is_pure) && apply.is_pure(self.cx);
-        let node = Arc::new(Node { expr: expr.clone(), operands, is_pure, slot, recall, columns, prepared });
+        let gathers = operands.iter().any(|operand| operand.gathers) || gathers(apply);
+        let node = Arc::new(Node { expr: expr.clone(), operands, is_pure, gathers, slot, recall, columns, prepared });
         self.known.insert(Arc::as_ptr(apply), node.clone());
         node
     }
+}
+
+/// Whether it works through a table, or with a function through a list, that is the same for every row.
+fn gathers(apply: &Apply) -> bool {
+    let (RowOp::Call(function), [RowExpr::Constant(_), ..]) = (&apply.op, &apply.operands[..]) else { return false };
+    let mut kinds = function.signature().parameters.iter().map(|parameter| parameter.assertion.kind);
+    matches!((kinds.next(), kinds.next()), (Some(Kind::Table), _) | (Some(Kind::List), Some(Kind::Function)))
 }
 
 impl Formula {

@@ -78,7 +78,7 @@ impl Scope<'_> {
             }
             (RowOp::List, items) if node.is_pure => lists::of_columns(&self.columns(items)),
             _ if let Some(totals) = self.running_totals(node) => totals,
-            (op, operands) if op.is_strict() => {
+            (op, operands) if op.is_strict() && !node.gathers => {
                 let operands: Vec<Operand> = operands.iter().map(|operand| self.operand(operand)).collect();
                 self.strict(node, op, &operands)
             }
