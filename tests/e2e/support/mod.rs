@@ -32,13 +32,12 @@ impl Folder {
     /// A copy of one of the examples, without what running it has left there.
     pub fn example(name: &str) -> Self {
         fn copy(from: &Path, to: &Path) {
-            fs::create_dir_all(to).unwrap();
             for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
                 let (name, from) = (entry.file_name(), entry.path());
                 match from.is_dir() {
                     true if ["data", "Tables", ".pqfold"].iter().any(|left| name == *left) => {}
                     true => copy(&from, &to.join(name)),
-                    false => _ = fs::copy(from, to.join(name)).unwrap(),
+                    false => _ = fs::create_dir_all(to).and_then(|()| fs::copy(from, to.join(name))).unwrap(),
                 }
             }
         }
